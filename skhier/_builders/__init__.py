@@ -1,0 +1,1 @@
+"""Ways to build a tree and to measure its merges, shared by all estimators."""

@@ -1,0 +1,1 @@
+"""The five estimators, and what they share."""

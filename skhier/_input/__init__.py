@@ -1,0 +1,1 @@
+"""What users hand to an estimator: views and parameters, and their checks."""

@@ -1,0 +1,115 @@
+"""The one gate through which every form of feature input becomes checked ``Views``."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .matrices import Matrix, as_matrix, is_frame, read_rows, row_blocks
+from .parameters import check_integer
+from .views import Views
+
+
+def check_views(X: Any, view_sizes: Sequence[int] | None = None) -> Views:
+    """Return ``X`` as Views whose ``mask`` marks every missing view, or is None if none is.
+
+    Any other NaN or infinity raises, and so does a row with no view at all.
+    """
+    views = as_views(X, view_sizes)
+    present = np.column_stack([_rows_present(views, v) for v in range(len(views.arrays))])
+    empty = ~present.any(axis=1)
+    if empty.any():
+        raise ValueError(
+            f"Row {_describe_row(views, int(empty.argmax()))} has no view at all: each one is "
+            "all NaN or masked out (a mask is True where the view is present)."
+        )
+    return views._replace(mask=None if present.all() else present)
+
+
+def as_views(X: Any, view_sizes: Sequence[int] | None = None) -> Views:
+    """Return ``X`` as Views, without reading its values."""
+    if isinstance(X, Views):
+        views = X
+    elif isinstance(X, Mapping) or _is_list_of_matrices(X):
+        views = Views(X)
+    elif is_frame(X) and view_sizes is None:
+        views = Views(_split_by_prefix(X))
+    else:
+        views = Views([X])
+    if view_sizes is None:
+        return views
+    return _split_by_sizes(views, view_sizes)
+
+
+def _is_list_of_matrices(X: Any) -> bool:
+    if not isinstance(X, list | tuple):
+        return False
+    return len(X) == 0 or any(_has_rows(item) for item in X[:2])
+
+
+def _has_rows(item: Any) -> bool:
+    if isinstance(item, list | tuple):
+        return len(item) > 0 and np.ndim(item[0]) > 0
+    return len(getattr(item, "shape", ())) >= 2
+
+
+def _split_by_prefix(frame: Any) -> dict[str, Any] | list[Any]:
+    """Cut a DataFrame along the ``view__feature`` names that ColumnTransformer gives."""
+    if not all(isinstance(column, str) and "__" in column for column in frame.columns):
+        return [frame]
+    prefixes = np.array([column.split("__")[0] for column in frame.columns])
+    return {prefix: frame.loc[:, prefixes == prefix] for prefix in dict.fromkeys(prefixes)}
+
+
+def _split_by_sizes(views: Views, view_sizes: Sequence[int]) -> Views:
+    if np.ndim(view_sizes) != 1:
+        raise ValueError(f"view_sizes must be a sequence of column counts; got {view_sizes!r}.")
+    for size in view_sizes:
+        check_integer("Each entry of view_sizes", size, 1)
+    if tuple(view_sizes) == views.view_sizes:
+        return views
+    if len(views.arrays) > 1 or sum(view_sizes) != views.shape[1]:
+        raise ValueError(
+            f"view_sizes={list(view_sizes)} does not fit X, whose columns number "
+            f"{' + '.join(map(str, views.view_sizes))}."
+        )
+    spans = [slice(*ends) for ends in pairwise(np.cumsum([0, *view_sizes]).tolist())]
+    matrix, columns = as_matrix(views.arrays[0], "X"), views.feature_names[0]
+    return Views([matrix[:, span] for span in spans], row_names=views.row_names)._replace(
+        feature_names=tuple(columns and columns[span] for span in spans),
+        mask=None if views.mask is None else np.repeat(views.mask, len(spans), axis=1),
+    )
+
+
+def _rows_present(views: Views, view: int) -> np.ndarray:
+    matrix = views.arrays[view]
+    present = np.ones(len(views), bool) if views.mask is None else views.mask[:, view].copy()
+    if matrix.dtype.kind != "f":
+        return present
+    for rows in row_blocks(matrix):
+        block = read_rows(matrix, rows)
+        if np.isfinite(block.data if sparse.issparse(block) else block).all():
+            continue
+        nans, infinities = _count_per_row(block, np.isnan), _count_per_row(block, np.isinf)
+        present[rows] &= nans < matrix.shape[1]
+        stray = present[rows] & (nans + infinities > 0)
+        if stray.any():
+            row = int(stray.argmax())
+            raise ValueError(
+                f"View {views.view_names[view]!r} contains {'NaN' if nans[row] else 'infinity'}, "
+                f"first in row {_describe_row(views, rows.start + row)}. Fill or drop such "
+                "values; only a row that is all NaN marks a missing view."
+            )
+    return present
+
+
+def _count_per_row(block: Matrix, test: np.ufunc) -> np.ndarray:
+    if sparse.issparse(block):
+        return np.diff(np.concatenate([[0], np.cumsum(test(block.data))])[block.indptr])
+    return test(block).sum(axis=1)
+
+
+def _describe_row(views: Views, row: int) -> str:
+    return str(row) if views.row_names is None else f"{row} ({views.row_names[row]!r})"

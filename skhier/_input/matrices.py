@@ -1,0 +1,91 @@
+"""One view as a matrix: what counts as one, and how to read it a block at a time."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+# A NumPy array or memory map, a SciPy CSR array, or a Dask array.
+Matrix = Any
+
+_BLOCK_VALUES = 2**21
+
+
+def is_frame(value: Any) -> bool:
+    """Whether ``value`` is a pandas DataFrame, without importing pandas."""
+    return hasattr(value, "iloc") and hasattr(value, "columns")
+
+
+def is_dask(value: Any) -> bool:
+    """Whether ``value`` is a Dask array, without importing Dask."""
+    return hasattr(value, "dask") and hasattr(value, "chunks")
+
+
+def as_matrix(value: Any, label: str) -> Matrix:
+    """Return ``value`` as a 2-D numeric matrix, without a copy where it already is one."""
+    if is_frame(value):
+        matrix = _frame_values(value, label)
+    elif sparse.issparse(value):
+        matrix = sparse.csr_array(value)
+        if not matrix.has_canonical_format:
+            matrix = matrix.copy()
+            matrix.sum_duplicates()
+    elif is_dask(value):
+        matrix = value
+    else:
+        matrix = _array_values(value, label)
+    if matrix.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported, but {label} is complex.")
+    if matrix.ndim != 2:
+        raise ValueError(
+            f"Expected a 2D array for {label}, got shape {matrix.shape}. Reshape your data "
+            "with array.reshape(-1, 1) if it has a single feature."
+        )
+    if matrix.shape[1] == 0:
+        raise ValueError(
+            f"Found {label} with 0 feature(s) (shape={matrix.shape}) while a minimum of 1 is "
+            "required."
+        )
+    return matrix
+
+
+def row_blocks(matrix: Matrix) -> Iterator[slice]:
+    """Yield runs of rows that are small enough to hold as float64."""
+    n_rows, width = matrix.shape
+    if sparse.issparse(matrix):
+        width = matrix.nnz // max(n_rows, 1) + 1
+    step = max(1, _BLOCK_VALUES // width)
+    for start in range(0, n_rows, step):
+        yield slice(start, min(start + step, n_rows))
+
+
+def read_rows(matrix: Matrix, rows: slice | np.ndarray) -> Matrix:
+    """Return a float64 copy of ``rows``: CSR for a sparse matrix, else a C-ordered array."""
+    if sparse.issparse(matrix):
+        return matrix[rows].astype(np.float64, copy=True)
+    return np.array(np.asarray(matrix[rows]), dtype=np.float64, order="C")
+
+
+def _frame_values(frame: Any, label: str) -> Matrix:
+    if hasattr(frame, "sparse") and frame.shape[1] and all(t.fill_value == 0 for t in frame.dtypes):
+        return sparse.csr_array(frame.sparse.to_coo())
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "biufc" for dtype in frame.dtypes):
+        return _array_values(frame.to_numpy(), label)
+    values = np.empty(frame.shape)
+    for position, (name, column) in enumerate(frame.items()):
+        try:
+            values[:, position] = column.to_numpy(dtype=np.float64, na_value=np.nan)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"Column {name!r} of {label} is not numeric: {error}") from error
+    return values
+
+
+def _array_values(value: Any, label: str) -> np.ndarray:
+    try:
+        if isinstance(value, np.ma.MaskedArray):
+            return value.astype(np.float64).filled(np.nan)
+        array = np.asarray(value)
+        return array if array.dtype.kind in "biufc" else array.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"Cannot read {label} as numbers: {error}") from error

@@ -1,0 +1,1 @@
+"""Everything that needs torch or geoopt. Import these modules inside functions only."""

@@ -1,0 +1,1 @@
+"""The tree that every estimator returns, and the formats it is written in."""

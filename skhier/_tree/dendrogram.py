@@ -1,0 +1,217 @@
+"""The one tree type."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._input.parameters import check_integer
+from .cuts import score_cuts
+from .merges import (
+    LeafLayout,
+    check_children,
+    lay_out_leaves,
+    number_by_first_row,
+    strictly_increasing,
+)
+
+
+class Dendrogram:
+    """An immutable binary tree over ``n`` leaves, with strictly increasing merge heights.
+
+    Nodes are numbered as in SciPy: the leaves are ``0 .. n-1``, and row ``t`` of
+    ``children`` creates node ``n + t``.
+
+    Parameters
+    ----------
+    children : array-like of shape (n - 1, 2)
+        The two nodes that each merge joins.
+    heights : array-like of shape (n - 1,)
+        Finite, non-negative and strictly increasing. :meth:`from_linkage` accepts ties.
+    names : sequence of str, optional
+        One name per leaf.
+    view_names : sequence of str, optional
+        The views that the tree was built from.
+    view_support : array-like of shape (n - 1, n_views), optional
+        How strongly each view supports each merge's branch, from -1 to 1.
+
+    Examples
+    --------
+    >>> tree = Dendrogram([[0, 2], [1, 3], [4, 5]], [0.1, 0.2, 1.0])
+    >>> tree.cut(2)
+    array([0, 1, 0, 1])
+    >>> tree.leaf_order
+    array([0, 2, 1, 3])
+    """
+
+    children: np.ndarray
+    heights: np.ndarray
+    names: tuple[str, ...] | None
+    view_names: tuple[str, ...] | None
+    view_support: np.ndarray | None
+
+    def __init__(
+        self,
+        children: ArrayLike,
+        heights: ArrayLike,
+        names: Sequence[str] | None = None,
+        view_names: Sequence[str] | None = None,
+        view_support: ArrayLike | None = None,
+    ) -> None:
+        merges = _node_numbers(children)
+        check_children(merges)
+        vars(self).update(
+            children=merges,
+            heights=_checked_heights(heights, len(merges)),
+            names=None if names is None else tuple(map(str, names)),
+            view_names=None if view_names is None else tuple(map(str, view_names)),
+            view_support=None if view_support is None else _frozen(view_support, np.float32),
+        )
+        if self.names is not None and len(self.names) != self.n_leaves:
+            raise ValueError(f"names has {len(self.names)} entries for {self.n_leaves} leaves.")
+        support_shape = (len(merges), len(self.view_names or ()))
+        if self.view_support is not None and self.view_support.shape != support_shape:
+            raise ValueError(
+                "view_support needs one row per merge and one column per entry of view_names, "
+                f"{support_shape}; got {self.view_support.shape}."
+            )
+
+    @classmethod
+    def from_linkage(cls, linkage: ArrayLike, names: Sequence[str] | None = None) -> Dendrogram:
+        """Read a SciPy linkage matrix.
+
+        The order of merges is kept. Tied and inverted heights are raised just enough to
+        increase strictly.
+        """
+        matrix = np.asarray(linkage, dtype=np.float64)
+        if matrix.ndim != 2 or matrix.shape[1] != 4:
+            raise ValueError(f"A linkage matrix has shape (n - 1, 4); got {matrix.shape}.")
+        finite = np.isfinite(matrix).all(axis=1)
+        if not finite.all():
+            raise ValueError(f"Row {finite.argmin()} of the linkage matrix has NaN or infinity.")
+        return cls(matrix[:, :2], strictly_increasing(matrix[:, 2]), names)
+
+    def to_linkage(self) -> np.ndarray:
+        """Return a new SciPy linkage matrix of shape (n - 1, 4)."""
+        return np.column_stack([self.children, self.heights, self.sizes])
+
+    @property
+    def n_leaves(self) -> int:
+        """The number of leaves."""
+        return len(self.children) + 1
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """The number of leaves under each merge."""
+        return self._layout.sizes[self.n_leaves :]
+
+    @property
+    def leaf_order(self) -> np.ndarray:
+        """The leaves from left to right, as SciPy draws them."""
+        return self._layout.order
+
+    def leaves(self, node: int) -> np.ndarray:
+        """Return the leaves under ``node``, from left to right."""
+        check_integer("node", node, 0, 2 * self.n_leaves - 2)
+        start = self._layout.starts[node]
+        return self.leaf_order[start : start + self._layout.sizes[node]]
+
+    def cut(
+        self, n_clusters: ArrayLike | None = None, *, height: ArrayLike | None = None
+    ) -> np.ndarray:
+        """Return flat groups, numbered from 0 in the order of their first rows.
+
+        Parameters
+        ----------
+        n_clusters : int or sequence of int, optional
+            Exactly this many groups, from 1 to ``n``.
+        height : float or sequence of float, optional
+            Keep the merges at or below this height. Give this or ``n_clusters``.
+
+        Returns
+        -------
+        ndarray of shape (n,), or (n, n_cuts) for a sequence
+        """
+        if (n_clusters is None) == (height is None):
+            raise ValueError("Give either n_clusters or height.")
+        if height is not None:
+            levels = np.asarray(height, dtype=np.float64)
+            if np.isnan(levels).any():
+                raise ValueError("height is NaN.")
+            n_clusters = self.n_leaves - np.searchsorted(self.heights, levels, side="right")
+        counts = np.asarray(n_clusters)
+        labels = np.empty((self.n_leaves, counts.size), dtype=np.intp)
+        for column, count in enumerate(counts.ravel().tolist()):
+            check_integer("n_clusters", count, 1, self.n_leaves)
+            undone = self._layout.gaps >= self.n_leaves - count
+            labels[self.leaf_order, column] = np.concatenate([[0], np.cumsum(undone)])
+            labels[:, column] = number_by_first_row(labels[:, column])
+        return labels.reshape(self.n_leaves, *counts.shape)
+
+    def rank_cuts(self, n_best: int = 5) -> np.ndarray:
+        """Return the ``n_best`` most distinct numbers of groups, best first."""
+        check_integer("n_best", n_best, 1)
+        scores = score_cuts(self.heights, max(2, self.n_leaves // 2))
+        return np.argsort(-scores, kind="stable")[:n_best] + 2
+
+    @cached_property
+    def _layout(self) -> LeafLayout:
+        layout = lay_out_leaves(self.children)
+        for array in layout:
+            array.flags.writeable = False
+        return layout
+
+    def _arguments(self) -> tuple[Any, ...]:
+        return self.children, self.heights, self.names, self.view_names, self.view_support
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        return type(self), self._arguments()
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Dendrogram):
+            return NotImplemented
+        return all(map(np.array_equal, self._arguments(), other._arguments()))
+
+    def __hash__(self) -> int:
+        return hash(self.children.tobytes())
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"A Dendrogram is immutable: cannot set {name!r}.")
+
+    def __delattr__(self, name: str) -> None:
+        raise AttributeError(f"A Dendrogram is immutable: cannot delete {name!r}.")
+
+    def __repr__(self) -> str:
+        return f"Dendrogram(n_leaves={self.n_leaves}, height={self.heights[-1]:.4g})"
+
+
+def _frozen(values: ArrayLike, dtype: type) -> np.ndarray:
+    array: np.ndarray = np.array(values, dtype=dtype, order="C")
+    array.flags.writeable = False
+    return array
+
+
+def _node_numbers(children: ArrayLike) -> np.ndarray:
+    given = np.asarray(children)
+    if given.dtype.kind not in "iuf" or not np.isfinite(given).all() or (given % 1).any():
+        raise ValueError("children must hold whole node numbers.")
+    return _frozen(given, np.intp)
+
+
+def _checked_heights(heights: ArrayLike, n_merges: int) -> np.ndarray:
+    array = _frozen(heights, np.float64)
+    if array.shape != (n_merges,):
+        raise ValueError(f"heights must have shape ({n_merges},); got {array.shape}.")
+    legal = np.isfinite(array) & (array >= 0)
+    legal[1:] &= array[1:] > array[:-1]
+    if not legal.all():
+        row = int(legal.argmin())
+        raise ValueError(
+            "heights must be finite, non-negative and strictly increasing, but row "
+            f"{row} is {array[row]}. Dendrogram.from_linkage repairs ties and inversions."
+        )
+    return array
