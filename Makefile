@@ -1,8 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
-# The CPU build by default. For a GPU: make test TORCH_INDEX=https://pypi.org/simple
-TORCH ?= torch==2.13.0
-TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
+# The CPU build, which is gigabytes smaller. For a GPU: make test-cuda TORCH=torch==2.13.0
+TORCH ?= torch==2.13.0$(if $(filter Linux,$(shell uname)),+cpu)
 BIN = $(VENV)/bin
 
 .PHONY: demo test
@@ -18,6 +17,7 @@ test: $(VENV)/.installed
 
 $(VENV)/.installed: setup.cfg
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --retries 1 --no-deps --index-url $(TORCH_INDEX) "$(TORCH)"
+	$(BIN)/pip install --quiet "$(TORCH)" 2>/dev/null || \
+		$(BIN)/pip install --quiet "$(TORCH)" --index-url https://download.pytorch.org/whl/cpu
 	$(BIN)/pip install --quiet --editable ".[test]"
 	touch $@

@@ -1,0 +1,54 @@
+"""What the benchmark scripts share: arguments, data, timing, and the tables of the docs."""
+
+import argparse
+import re
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+PAGE = Path(__file__).parents[2] / "docs" / "benchmarks.md"
+SEEDS = (0, 1, 2)
+
+
+def parse_arguments(description: str | None, parts: Iterable[str]) -> argparse.Namespace:
+    """Return ``data`` (the folder of .npz files) and ``only`` (the parts to run)."""
+    parts = list(parts)
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="folder of .npz files with view_0, view_1, ..., y")
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts, help="parts to run")
+    return parser.parse_args()
+
+
+def load_set(folder: Path, name: str) -> tuple[list[np.ndarray], np.ndarray]:
+    """Return the views and labels of one set."""
+    with np.load(folder / f"{name}.npz") as stored:
+        n_views = sum(re.fullmatch(r"view_\d+", key) is not None for key in stored.files)
+        return [stored[f"view_{v}"] for v in range(n_views)], stored["y"]
+
+
+def timed(work: Callable[..., Any], *args: Any, **kwargs: Any) -> tuple[Any, float]:
+    """Return the result of the call and its wall-clock seconds."""
+    start = time.perf_counter()
+    result = work(*args, **kwargs)
+    return result, time.perf_counter() - start
+
+
+def verdict(met: bool) -> str:
+    """The word that a table shows beside a target."""
+    return "met" if met else "**missed**"
+
+
+def write_table(name: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Print a table and put it between ``<!-- name -->`` and ``<!-- /name -->`` in the docs."""
+    lines = [header, ["---"] * len(header), *rows]
+    table = "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
+    print(table, end="\n\n", flush=True)
+    opening, closing = f"<!-- {name} -->", f"<!-- /{name} -->"
+    before, found, rest = PAGE.read_text(encoding="utf-8").partition(opening)
+    if not found or closing not in rest:
+        raise SystemExit(f"{PAGE} lacks the markers {opening} and {closing}.")
+    after = rest.partition(closing)[2]
+    PAGE.write_text(f"{before}{opening}\n{table}\n{closing}{after}", encoding="utf-8")

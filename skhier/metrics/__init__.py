@@ -1,0 +1,1 @@
+"""Scores of a tree against labels, similarities or comparisons."""
