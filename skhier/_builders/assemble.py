@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from .._tree.merges import strictly_increasing
+from .._tree.merges import lay_out_leaves, strictly_increasing
 
 
 class SortedMerges(NamedTuple):
@@ -27,6 +27,25 @@ def sort_merges(children: np.ndarray, values: np.ndarray) -> SortedMerges:
     return SortedMerges(
         renumbered[children[order]], strictly_increasing(monotone[order]), values[order]
     )
+
+
+def balance_ties(children: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Rebuild each connected set of merges with equal values as a balanced tree.
+
+    All other branches and the order of the leaves are kept. Returns the new children and their
+    values, bottom-up, for ``sort_merges``.
+
+    Examples
+    --------
+    >>> balance_ties(np.array([[0, 1], [4, 2], [5, 3]]), np.zeros(3))[0].tolist()
+    [[0, 1], [2, 3], [4, 5]]
+    """
+    children, values = np.asarray(children, np.intp), np.asarray(values, np.float64)
+    tops = _tops_of_ties(children, values)
+    if np.bincount(tops).max() < 3:
+        return children, values
+    layout = lay_out_leaves(children)
+    return merge_along_gaps(layout.order, tops[layout.gaps]), values[np.sort(tops)]
 
 
 def merge_along_gaps(order: np.ndarray, gaps: np.ndarray) -> np.ndarray:
@@ -52,6 +71,18 @@ def _raise_to_children(children: np.ndarray, values: np.ndarray) -> np.ndarray:
             if child >= n:
                 raised[row] = max(raised[row], raised[child - n])
     return raised
+
+
+@njit(nogil=True, cache=True)
+def _tops_of_ties(children: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each merge, the highest merge that it reaches through merges of its own value."""
+    n = len(children) + 1
+    tops = np.arange(n - 1)
+    for row in range(n - 2, -1, -1):
+        for child in children[row]:
+            if child >= n and values[child - n] == values[row]:
+                tops[child - n] = tops[row]
+    return tops
 
 
 @njit(nogil=True, cache=True)
