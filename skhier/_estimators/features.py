@@ -7,7 +7,10 @@ import numpy as np
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._input.gate import check_views
+from .._input.blocks import RowFunction, gather, is_lazy, map_blocks
+from .._input.fingerprints import find_first_copies, fingerprint_rows
+from .._input.gate import as_views, check_values
+from .._input.schema import conform_views, join_columns
 from .._input.views import Views
 from .base import TreeEstimator
 
@@ -31,9 +34,30 @@ class FeatureTreeEstimator(TreeEstimator):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        """Return, for each row, the label of the leaf at which it is placed in the tree."""
-        check_is_fitted(self)
-        return self.labels_[self._nearest_leaves(self._check_new_views(X))]
+        """Place rows in the fitted tree, and return the labels of their leaves.
+
+        A training row is placed at its own leaf, or at that of its first identical copy. Any
+        other row is placed at the most similar training row.
+
+        Parameters
+        ----------
+        X : Views, list or dict of matrices, MuData, DataFrame or matrix
+            The views that ``fit`` saw. Dask arrays are processed on the workers.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+        """
+        leaves = self._map_blocks(self._place_block, self._check_new_views(X))
+        return self.labels_[leaves]
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        """The names of the columns seen in ``fit``, if every view had names."""
+        names = join_columns(getattr(self, "_column_names_", [None]))
+        if names is None:
+            raise AttributeError(f"This {type(self).__name__} has seen no feature names.")
+        return np.array(names, dtype=object)
 
     def _fit(self, views: Views) -> None:
         """Check the parameters, build the tree and call ``_set_tree``."""
@@ -44,20 +68,54 @@ class FeatureTreeEstimator(TreeEstimator):
         raise NotImplementedError
 
     def _check_fit_views(self, X: Any) -> Views:
-        views = check_views(X, self.view_sizes)
+        views = as_views(X, self.view_sizes)
         if len(views) < 2:
             raise ValueError(f"A tree needs at least 2 rows; got {len(views)} sample(s).")
         self._check_n_clusters(len(views))
+        views = check_values(gather(views))
         self.n_features_in_ = views.shape[1]
         self.view_names_ = views.view_names
         self.view_sizes_ = views.view_sizes
+        self._column_names_ = views.feature_names
+        self._fingerprints_ = fingerprint_rows(views)
         return views
 
     def _check_new_views(self, X: Any) -> Views:
-        views = check_views(X, self.view_sizes)
-        if views.view_sizes != self.view_sizes_:
-            raise ValueError(f"X has views of widths {views.view_sizes}, not {self.view_sizes_}.")
-        return views
+        """Match ``X`` to the fitted views. ``_map_blocks`` checks the values of Dask arrays."""
+        check_is_fitted(self)
+        views = conform_views(
+            X, self.view_names_, self.view_sizes_, self._column_names_, type(self).__name__
+        )
+        if len(views) == 0:
+            raise ValueError("X has 0 sample(s), while a minimum of 1 is required.")
+        return views if is_lazy(views) else check_values(views)
+
+    def _map_blocks(self, function: RowFunction, views: Views) -> np.ndarray:
+        """Stack ``function`` of each block of rows, which it gets checked and in memory."""
+        return map_blocks(function, views)
+
+    def _match_training_rows(self, views: Views) -> np.ndarray:
+        """Return the first training row that equals each of these checked rows, or -1."""
+        return find_first_copies(fingerprint_rows(views), self._fingerprints_)
+
+    def _place_block(self, views: Views) -> np.ndarray:
+        leaves = self._match_training_rows(views)
+        unseen = np.flatnonzero(leaves < 0)
+        if len(unseen) == len(views):
+            return self._nearest_leaves(views)
+        if len(unseen):
+            leaves[unseen] = self._nearest_leaves(views[unseen])
+        return leaves
+
+    def _place_rows(self, X: Any) -> tuple[np.ndarray, Sequence[str] | None]:
+        """Return each row's leaf and name. In the whole training set, copies keep their own."""
+        views = self._check_new_views(X)
+        if len(views) == self.n_leaves_:
+            prints = self._map_blocks(fingerprint_rows, views)
+            given, known = (np.argsort(p, kind="stable") for p in (prints, self._fingerprints_))
+            if np.array_equal(prints[given], self._fingerprints_[known]):
+                return known[np.argsort(given)], views.row_names
+        return self._map_blocks(self._place_block, views), views.row_names
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

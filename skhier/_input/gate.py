@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from .matrices import Matrix, as_matrix, is_frame, read_rows, row_blocks
+from .modalities import is_mudata
 from .parameters import check_integer
 from .views import Views
 
@@ -17,13 +18,17 @@ def check_views(X: Any, view_sizes: Sequence[int] | None = None) -> Views:
 
     Any other NaN or infinity raises, and so does a row with no view at all.
     """
-    views = as_views(X, view_sizes)
-    present = np.column_stack([_rows_present(views, v) for v in range(len(views.arrays))])
+    return check_values(as_views(X, view_sizes))
+
+
+def check_values(views: Views, numbers: Sequence[int] | None = None) -> Views:
+    """Do the work of ``check_views``. Messages call the rows by ``numbers``, if given."""
+    present = np.column_stack([_rows_present(views, v, numbers) for v in range(len(views.arrays))])
     empty = ~present.any(axis=1)
     if empty.any():
         raise ValueError(
-            f"Row {_describe_row(views, int(empty.argmax()))} has no view at all: each one is "
-            "all NaN or masked out (a mask is True where the view is present)."
+            f"Row {_describe_row(views, int(empty.argmax()), numbers)} has no view at all: each "
+            "one is all NaN or masked out (a mask is True where the view is present)."
         )
     return views._replace(mask=None if present.all() else present)
 
@@ -32,7 +37,7 @@ def as_views(X: Any, view_sizes: Sequence[int] | None = None) -> Views:
     """Return ``X`` as Views, without reading its values."""
     if isinstance(X, Views):
         views = X
-    elif isinstance(X, Mapping) or _is_list_of_matrices(X):
+    elif is_mudata(X) or isinstance(X, Mapping) or _is_list_of_matrices(X):
         views = Views(X)
     elif is_frame(X) and view_sizes is None:
         views = Views(_split_by_prefix(X))
@@ -83,7 +88,7 @@ def _split_by_sizes(views: Views, view_sizes: Sequence[int]) -> Views:
     )
 
 
-def _rows_present(views: Views, view: int) -> np.ndarray:
+def _rows_present(views: Views, view: int, numbers: Sequence[int] | None) -> np.ndarray:
     matrix = views.arrays[view]
     present = np.ones(len(views), bool) if views.mask is None else views.mask[:, view].copy()
     if matrix.dtype.kind != "f":
@@ -99,8 +104,8 @@ def _rows_present(views: Views, view: int) -> np.ndarray:
             row = int(stray.argmax())
             raise ValueError(
                 f"View {views.view_names[view]!r} contains {'NaN' if nans[row] else 'infinity'}, "
-                f"first in row {_describe_row(views, rows.start + row)}. Fill or drop such "
-                "values; only a row that is all NaN marks a missing view."
+                f"first in row {_describe_row(views, rows.start + row, numbers)}. Fill or drop "
+                "such values; only a row that is all NaN marks a missing view."
             )
     return present
 
@@ -111,5 +116,6 @@ def _count_per_row(block: Matrix, test: np.ufunc) -> np.ndarray:
     return test(block).sum(axis=1)
 
 
-def _describe_row(views: Views, row: int) -> str:
-    return str(row) if views.row_names is None else f"{row} ({views.row_names[row]!r})"
+def _describe_row(views: Views, row: int, numbers: Sequence[int] | None) -> str:
+    number = row if numbers is None else numbers[row]
+    return str(number) if views.row_names is None else f"{number} ({views.row_names[row]!r})"

@@ -1,6 +1,7 @@
 """One view as a matrix: what counts as one, and how to read it a block at a time."""
 
 from collections.abc import Iterator
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,11 @@ def is_dask(value: Any) -> bool:
 
 def as_matrix(value: Any, label: str) -> Matrix:
     """Return ``value`` as a 2-D numeric matrix, without a copy where it already is one."""
+    if hasattr(value, "obs_names") and not is_frame(value):
+        raise TypeError(
+            f"Cannot read {label}, of type {type(value).__name__}: pass its .X or .to_df(), or one "
+            "MuData object that holds all the views."
+        )
     if is_frame(value):
         matrix = _frame_values(value, label)
     elif sparse.issparse(value):
@@ -32,12 +38,17 @@ def as_matrix(value: Any, label: str) -> Matrix:
             matrix = matrix.copy()
             matrix.sum_duplicates()
     elif is_dask(value):
-        matrix = value
+        matrix = value.copy().compute_chunk_sizes() if np.isnan(value.shape).any() else value
     else:
         matrix = _array_values(value, label)
     if matrix.dtype.kind == "c":
         raise ValueError(f"Complex data not supported, but {label} is complex.")
-    if matrix.ndim != 2:
+    if matrix.ndim > 2:
+        raise ValueError(
+            f"Expected a 2D array for {label}, got shape {matrix.shape}. Give several views as a "
+            "list, and flatten images with array.reshape(len(array), -1)."
+        )
+    if matrix.ndim < 2:
         raise ValueError(
             f"Expected a 2D array for {label}, got shape {matrix.shape}. Reshape your data "
             "with array.reshape(-1, 1) if it has a single feature."
@@ -50,12 +61,16 @@ def as_matrix(value: Any, label: str) -> Matrix:
     return matrix
 
 
-def row_blocks(matrix: Matrix) -> Iterator[slice]:
-    """Yield runs of rows that are small enough to hold as float64."""
+def values_per_row(matrix: Matrix) -> int:
+    """How many values an average row stores, and at least one."""
     n_rows, width = matrix.shape
-    if sparse.issparse(matrix):
-        width = matrix.nnz // max(n_rows, 1) + 1
-    step = max(1, _BLOCK_VALUES // width)
+    return int(matrix.nnz // max(n_rows, 1) + 1 if sparse.issparse(matrix) else width)
+
+
+def row_blocks(matrix: Matrix, n_values: int = _BLOCK_VALUES) -> Iterator[slice]:
+    """Yield runs of rows that are small enough to hold as float64."""
+    n_rows = matrix.shape[0]
+    step = max(1, n_values // values_per_row(matrix))
     for start in range(0, n_rows, step):
         yield slice(start, min(start + step, n_rows))
 
@@ -68,13 +83,16 @@ def read_rows(matrix: Matrix, rows: slice | np.ndarray) -> Matrix:
 
 
 def _frame_values(frame: Any, label: str) -> Matrix:
-    if hasattr(frame, "sparse") and frame.shape[1] and all(t.fill_value == 0 for t in frame.dtypes):
+    fills = [getattr(dtype, "fill_value", None) for dtype in frame.dtypes]
+    if fills and all(isinstance(fill, Real) and fill == 0 for fill in fills):
         return sparse.csr_array(frame.sparse.to_coo())
     if all(isinstance(dtype, np.dtype) and dtype.kind in "biufc" for dtype in frame.dtypes):
         return _array_values(frame.to_numpy(), label)
     values = np.empty(frame.shape)
     for position, (name, column) in enumerate(frame.items()):
         try:
+            if column.dtype.kind in "mM":
+                raise TypeError("it holds dates or durations")
             values[:, position] = column.to_numpy(dtype=np.float64, na_value=np.nan)
         except (TypeError, ValueError) as error:
             raise ValueError(f"Column {name!r} of {label} is not numeric: {error}") from error

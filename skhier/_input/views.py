@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from .matrices import Matrix, as_matrix, is_frame, read_rows
+from .modalities import is_mudata, read_modalities
 
 
 class Views:
@@ -17,9 +18,10 @@ class Views:
 
     Parameters
     ----------
-    views : dict or sequence of matrices
+    views : dict or sequence of matrices, or MuData
         Arrays, memory maps, sparse matrices, Dask arrays or DataFrames. A dict names the
-        views. DataFrames are aligned by their row index.
+        views. DataFrames are aligned by their row index. A MuData object gives one view per
+        modality, which is missing for the cells that the modality lacks.
     row_names : sequence of str, optional
         By default the DataFrames' index, unless it is just 0, 1, 2, ...
     mask : array-like of bool of shape (n_rows, n_views), optional
@@ -43,6 +45,8 @@ class Views:
     (5, 2)
     """
 
+    feature_names: tuple[tuple[str, ...] | None, ...]
+
     def __init__(
         self,
         views: Mapping[str, Any] | Sequence[Any],
@@ -50,10 +54,14 @@ class Views:
         row_names: Sequence[str] | None = None,
         mask: ArrayLike | None = None,
     ) -> None:
-        named, index = _align_frames(_name_views(views))
+        if is_mudata(views):
+            named, index, columns, present = read_modalities(views)
+        else:
+            named, index = _align_frames(_name_views(views))
+            columns, present = tuple(map(_column_names, named.values())), None
         self.view_names = tuple(named)
         self.arrays = tuple(as_matrix(view, f"view {name!r}") for name, view in named.items())
-        self.feature_names = tuple(_column_names(view) for view in named.values())
+        self.feature_names = columns
         counts = {name: array.shape[0] for name, array in zip(named, self.arrays, strict=True)}
         if len(set(counts.values())) > 1:
             listing = ", ".join(f"{name!r} has {count}" for name, count in counts.items())
@@ -63,6 +71,8 @@ class Views:
         if self.row_names is not None and len(self.row_names) != len(self):
             raise ValueError(f"row_names has {len(self.row_names)} entries for {len(self)} rows.")
         self.mask = None if mask is None else _checked_mask(mask, (len(self), len(named)))
+        if present is not None and not present.all():
+            self.mask = present if self.mask is None else self.mask & present
 
     @property
     def view_sizes(self) -> tuple[int, ...]:

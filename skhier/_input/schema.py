@@ -1,0 +1,91 @@
+"""Hold new rows to the views, widths and column names that were seen in ``fit``."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from .gate import as_views
+from .matrices import is_frame
+from .views import Views, default_view_names
+
+ColumnNames = Sequence[Sequence[str] | None]
+
+_NAMES_SHOWN = 5
+
+
+def conform_views(
+    X: Any, names: Sequence[str], sizes: Sequence[int], columns: ColumnNames, owner: str
+) -> Views:
+    """Return ``X`` as the views that ``owner`` was fitted on, without reading its values.
+
+    Views are matched by name if both sides have names, and by position otherwise.
+    """
+    views = Views([X]) if is_frame(X) and not _are_named(names) else as_views(X)
+    if _are_named(names) and _are_named(views.view_names):
+        views = _order_by_name(views, names, owner)
+    elif len(views.arrays) == 1:
+        _check_columns(views.feature_names[0], join_columns(columns), "X")
+        if views.shape[1] == sum(sizes):
+            views = as_views(views, sizes)
+    if len(views.arrays) != len(names):
+        raise ValueError(
+            f"X has {len(views.arrays)} view(s), of widths {list(views.view_sizes)}, but {owner} "
+            f"was fitted on {len(names)}: {dict(zip(names, sizes, strict=True))}."
+        )
+    for view, name in enumerate(names):
+        _check_columns(views.feature_names[view], columns[view], f"view {name!r}")
+        if views.view_sizes[view] != sizes[view]:
+            alone = len(names) == 1 and not _are_named(names)
+            raise ValueError(
+                f"{'X' if alone else f'View {name!r} of X'} has {views.view_sizes[view]} "
+                f"features, but {owner} is expecting {sizes[view]} features as input."
+            )
+    return views._replace(view_names=tuple(names))
+
+
+def join_columns(columns: ColumnNames) -> list[str] | None:
+    """Return the column names of all views in one list, or None unless every view has some."""
+    if any(names is None for names in columns):
+        return None
+    return [name for names in columns for name in names or ()]
+
+
+def _are_named(names: Sequence[str]) -> bool:
+    return tuple(names) != default_view_names(len(names))
+
+
+def _order_by_name(views: Views, names: Sequence[str], owner: str) -> Views:
+    for name in views.view_names:
+        if name not in names:
+            raise ValueError(f"X has a view {name!r}, but {owner} was fitted on {list(names)}.")
+    for name in names:
+        if name not in views.view_names:
+            raise ValueError(
+                f"X lacks the view {name!r}, on which {owner} was fitted. If these rows do not "
+                "have it, pass it filled with NaN."
+            )
+    order = [views.view_names.index(name) for name in names]
+    return views._replace(
+        view_names=tuple(names),
+        arrays=tuple(views.arrays[view] for view in order),
+        feature_names=tuple(views.feature_names[view] for view in order),
+        mask=None if views.mask is None else views.mask[:, order],
+    )
+
+
+def _check_columns(given: Sequence[str] | None, fitted: Sequence[str] | None, label: str) -> None:
+    if given is None or fitted is None or tuple(given) == tuple(fitted):
+        return
+    # The wording is scikit-learn's, whose estimator checks match it.
+    problems = _listing("Feature names unseen at fit time", set(given) - set(fitted))
+    problems += _listing("Feature names seen at fit time, yet now missing", {*fitted} - {*given})
+    raise ValueError(
+        f"Wrong columns in {label}. The feature names should match those that were passed during "
+        f"fit.\n{problems or 'Feature names must be in the same order as they were in fit.'}"
+    )
+
+
+def _listing(heading: str, names: Iterable[str]) -> str:
+    shown = sorted(names)
+    if len(shown) > _NAMES_SHOWN:
+        shown[_NAMES_SHOWN:] = ["..."]
+    return f"{heading}:\n" + "".join(f"- {name}\n" for name in shown) if shown else ""
