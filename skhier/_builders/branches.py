@@ -1,0 +1,43 @@
+"""The top of a tree as a small tree of its own, whose leaves are whole branches."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._tree.merges import lay_out_leaves
+
+
+class Crown(NamedTuple):
+    """The largest merges of a tree, and the m branches that hang from them."""
+
+    children: np.ndarray  # (m - 1, 2) the tree over the branches
+    branch_of: np.ndarray  # (n,) each leaf's branch
+    sizes: np.ndarray  # (m,) leaves in each branch
+    roots: np.ndarray  # (m,) each branch's node in ``lower``'s numbering
+    lower: np.ndarray  # (n - m, 2) the merges inside the branches
+
+    def with_top(self, top: np.ndarray) -> np.ndarray:
+        """Return the whole tree's children, with ``top`` as the tree over the branches."""
+        n, m = len(self.branch_of), len(self.roots)
+        nodes = np.concatenate([self.roots, np.arange(2 * n - m, 2 * n - 1)])
+        return np.concatenate([self.lower, nodes[top]])
+
+
+def find_crown(children: np.ndarray, most_branches: int) -> Crown:
+    """Undo the largest merges until there are ``most_branches`` branches, or only leaves."""
+    n = len(children) + 1
+    m = min(n, most_branches)
+    layout = lay_out_leaves(children)
+    by_size = np.argsort(layout.sizes[n:], kind="stable")
+    renumbered = np.arange(2 * n - 1)
+    renumbered[n + by_size] = np.arange(n, 2 * n - 1)
+
+    upper = children[by_size[n - m :]]
+    roots = upper[renumbered[upper] < 2 * n - m]
+    roots = roots[np.argsort(layout.starts[roots])]
+    in_crown = renumbered - (2 * n - 2 * m)
+    in_crown[roots] = np.arange(m)
+    sizes = layout.sizes[roots]
+    branch_of = np.repeat(np.arange(m), sizes)[layout.starts[:n]]
+    lower = renumbered[children[by_size[: n - m]]]
+    return Crown(in_crown[upper], branch_of, sizes, renumbered[roots], lower)

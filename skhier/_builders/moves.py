@@ -1,0 +1,245 @@
+"""Local moves that lower Dasgupta's cost of a small tree.
+
+The m leaves stand for groups of rows: ``sizes`` counts each group's rows, and ``weights`` is the
+symmetric (m, m) array of summed similarities between groups.
+"""
+
+from collections import defaultdict
+
+import numpy as np
+from numba import njit
+
+# Gains below this share of a branch's own cost are rounding, and would unbalance exact ties.
+_LEAST_GAIN = 1e-6
+
+
+def regraft(
+    children: np.ndarray, weights: np.ndarray, sizes: np.ndarray, most_sweeps: int
+) -> np.ndarray:
+    """Cut off each subtree in turn and put it back where it costs least. O(m^2) a sweep."""
+    return _regraft(np.array(children, np.intp), weights, sizes.astype(np.float64), most_sweeps)
+
+
+def merge_costs(children: np.ndarray, weights: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Return each merge's share of the cost: its rows times the weight between its children."""
+    links = np.array(children, np.intp)
+    size, cut = _measure(links, _preorder(links, 2 * len(links)), weights, sizes.astype(np.float64))
+    return (size * cut)[len(sizes) :]
+
+
+def keep_cheaper_parts(
+    tree: np.ndarray, rival: np.ndarray, weights: np.ndarray, sizes: np.ndarray
+) -> np.ndarray:
+    """Return ``tree``, with ``rival``'s merges wherever those cost less.
+
+    The groups that both trees contain cut them into matching parts whose costs are independent,
+    so the result costs no more than either tree.
+    """
+    m = len(sizes)
+    groups = [_leaf_sets(tree), _leaf_sets(rival)]
+    shared = set(groups[0]) & set(groups[1])
+    parts, costs = [], []
+    for children, group in zip((tree, rival), groups, strict=True):
+        merges, cost = defaultdict(list), defaultdict[int, float](float)
+        part_of = list(group)
+        prices = merge_costs(children, weights, sizes).tolist()
+        for row, pair in reversed(list(enumerate(children.tolist()))):
+            part = part_of[m + row]
+            merges[part].append((group[pair[0]], group[pair[1]]))
+            cost[part] += prices[row]
+            for child in pair:
+                if group[child] not in shared:
+                    part_of[child] = part
+        parts.append(merges)
+        costs.append(cost)
+
+    kept = []
+    for part, price in costs[0].items():
+        kept += parts[costs[1][part] < price - _LEAST_GAIN * abs(price)][part]
+    kept.sort(key=lambda pair: (pair[0] | pair[1]).bit_count())
+    node_of = {1 << leaf: leaf for leaf in range(m)}
+    node_of.update((left | right, m + row) for row, (left, right) in enumerate(kept))
+    return np.array([(node_of[left], node_of[right]) for left, right in kept], np.intp)
+
+
+def _leaf_sets(children: np.ndarray) -> list[int]:
+    """Each node's leaves, as the bits of an integer."""
+    sets = [1 << leaf for leaf in range(len(children) + 1)]
+    for left, right in children.tolist():
+        sets.append(sets[left] | sets[right])
+    return sets
+
+
+@njit(nogil=True, cache=True)
+def _preorder(links: np.ndarray, root: int) -> np.ndarray:
+    m = len(links) + 1
+    order, stack = np.empty(2 * m - 1, np.intp), np.empty(m, np.intp)
+    stack[0], top = root, 1
+    for position in range(2 * m - 1):
+        top -= 1
+        node = order[position] = stack[top]
+        if node >= m:
+            stack[top], stack[top + 1] = links[node - m, 1], links[node - m, 0]
+            top += 2
+    return order
+
+
+@njit(nogil=True, cache=True)
+def _measure(
+    links: np.ndarray, order: np.ndarray, weights: np.ndarray, sizes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the rows under each node, and the weight between its children."""
+    m = len(sizes)
+    size, cut = np.zeros(2 * m - 1), np.zeros(2 * m - 1)
+    leaves, first, count = np.empty(m, np.intp), np.empty_like(order), np.ones_like(order)
+    unplaced = m
+    for node in order[::-1]:
+        if node < m:
+            unplaced -= 1
+            leaves[unplaced], first[node], size[node] = node, unplaced, sizes[node]
+            continue
+        left, right = links[node - m]
+        first[node], count[node] = first[left], count[left] + count[right]
+        size[node] = size[left] + size[right]
+        total = 0.0
+        for i in leaves[first[left] : first[right]]:
+            for j in leaves[first[right] : first[right] + count[right]]:
+                total += weights[i, j]
+        cut[node] = total
+    return size, cut
+
+
+@njit(nogil=True, cache=True)
+def _regraft(
+    links: np.ndarray, weights: np.ndarray, sizes: np.ndarray, most_sweeps: int
+) -> np.ndarray:
+    m = len(sizes)
+    root = 2 * m - 2
+    parent = np.full(2 * m - 1, -1)
+    for row in range(m - 1):
+        parent[links[row, 0]] = parent[links[row, 1]] = m + row
+    order = _preorder(links, root)
+    size, cut = _measure(links, order, weights, sizes)
+    merges = order[order >= m]
+    pull, toll = np.empty(2 * m - 1), np.empty(2 * m - 1)
+    for _ in range(most_sweeps):
+        moved = False
+        for branch in range(2 * m - 1):
+            if branch == root:
+                continue
+            joint = parent[branch]
+            home = links[joint - m, 0] + links[joint - m, 1] - branch
+            _pull_on_nodes(links, merges, weights, branch, pull, toll)
+            _account(links, parent, size, cut, pull, branch, -1.0)
+            target = _cheapest_place(links, merges, size, cut, pull, toll, branch, joint, home)
+            if target != home:
+                root = _replace_child(links, parent, joint, home, root)
+                root = _replace_child(links, parent, target, joint, root)
+                links[joint - m, 0], links[joint - m, 1] = target, branch
+                parent[target], size[joint], cut[joint] = joint, size[target], 0.0
+                order = _preorder(links, root)
+                merges = order[order >= m]
+                moved = True
+            _account(links, parent, size, cut, pull, branch, 1.0)
+        if not moved:
+            break
+
+    renumbered = np.arange(2 * m - 1)
+    children = np.empty_like(links)
+    for row, node in enumerate(merges[::-1]):
+        renumbered[node] = m + row
+        for side in range(2):
+            children[row, side] = renumbered[links[node - m, side]]
+    return children
+
+
+@njit(nogil=True, cache=True, fastmath={"reassoc"})
+def _pull_on_nodes(
+    links: np.ndarray,
+    merges: np.ndarray,
+    weights: np.ndarray,
+    branch: int,
+    pull: np.ndarray,
+    toll: np.ndarray,
+) -> None:
+    """Set ``pull`` to the weight between ``branch`` and each node's other leaves.
+
+    ``toll`` is cleared, and set to infinity inside the branch, where it cannot go.
+    """
+    m = len(weights)
+    pull[:], toll[:] = 0.0, 0.0
+    inside = [branch]
+    for node in inside:
+        toll[node] = np.inf
+        if node >= m:
+            inside.append(links[node - m, 0])
+            inside.append(links[node - m, 1])
+        else:
+            for leaf in range(m):
+                pull[leaf] += weights[node, leaf]
+    for node in inside:
+        pull[node] = 0.0
+    for node in merges[::-1]:
+        pull[node] = pull[links[node - m, 0]] + pull[links[node - m, 1]]
+
+
+@njit(nogil=True, cache=True)
+def _account(
+    links: np.ndarray,
+    parent: np.ndarray,
+    size: np.ndarray,
+    cut: np.ndarray,
+    pull: np.ndarray,
+    branch: int,
+    sign: float,
+) -> None:
+    """Add ``branch`` to its ancestors' sizes and cuts, or take it out."""
+    m = len(links) + 1
+    node = branch
+    while parent[node] >= 0:
+        above = parent[node]
+        size[above] += sign * size[branch]
+        cut[above] += sign * pull[links[above - m, 0] + links[above - m, 1] - node]
+        node = above
+
+
+@njit(nogil=True, cache=True)
+def _cheapest_place(
+    links: np.ndarray,
+    merges: np.ndarray,
+    size: np.ndarray,
+    cut: np.ndarray,
+    pull: np.ndarray,
+    toll: np.ndarray,
+    branch: int,
+    joint: int,
+    home: int,
+) -> int:
+    """Return the node whose sibling ``branch`` should be: ``home``, unless another is cheaper.
+
+    ``toll`` becomes what the merges above each node charge for letting the branch through.
+    """
+    m, rows = len(links) + 1, size[branch]
+    for node in merges:
+        left, right = links[node - m, 0], links[node - m, 1]
+        through, grown = toll[node] + rows * cut[node], size[node] + rows
+        toll[left] += through + grown * pull[right]
+        toll[right] += through + grown * pull[left]
+    best, least = home, toll[home] + (size[home] + rows) * pull[home]
+    least -= _LEAST_GAIN * abs(least)
+    for node in range(2 * m - 1):
+        price = toll[node] + (size[node] + rows) * pull[node]
+        if price < least and node != joint:
+            best, least = node, price
+    return best
+
+
+@njit(nogil=True, cache=True)
+def _replace_child(links: np.ndarray, parent: np.ndarray, old: int, new: int, root: int) -> int:
+    """Hang ``new`` where ``old`` hangs, and return the root."""
+    above = parent[new] = parent[old]
+    if above < 0:
+        return new
+    row = above - len(links) - 1
+    links[row, 0 if links[row, 0] == old else 1] = new
+    return root
