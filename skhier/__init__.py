@@ -3,11 +3,16 @@
 from ._input.views import Views
 from ._tree.dendrogram import Dendrogram
 from ._version import __version__
-from .metrics import dendrogram_purity_score
+from .io._saved import load, save
+from .metrics import dendrogram_purity, dendrogram_purity_score, make_purity_scorer
 
 __all__ = [
     "Dendrogram",
     "Views",
     "__version__",
+    "dendrogram_purity",
     "dendrogram_purity_score",
+    "load",
+    "make_purity_scorer",
+    "save",
 ]

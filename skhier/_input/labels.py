@@ -13,7 +13,7 @@ def check_labels(y: Any, n_rows: int, names: Sequence[str] | None, argument: str
     labels = np.asarray(_in_order_of(names, y, argument))
     if labels.shape not in ((n_rows,), (n_rows, 1)):
         raise ValueError(
-            f"{argument} must hold one label for each of the {n_rows} leaves; "
+            f"{argument} must hold one label for each of the {n_rows} rows or objects; "
             f"got shape {labels.shape}."
         )
     labels = labels.ravel()

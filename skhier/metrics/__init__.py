@@ -2,8 +2,11 @@
 
 from ._aari import aari
 from ._purity import dendrogram_purity_score
+from ._scorers import dendrogram_purity, make_purity_scorer
 
 __all__ = [
     "aari",
+    "dendrogram_purity",
     "dendrogram_purity_score",
+    "make_purity_scorer",
 ]

@@ -1,0 +1,128 @@
+"""Dendrogram purity in the form that scikit-learn's searches call."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+from .._input.labels import check_labels
+from .._tree.dendrogram import Dendrogram
+from ._induced import induce_tree
+from ._purity import dendrogram_purity_score
+from ._trees import as_dendrogram
+
+
+def dendrogram_purity(estimator: Any, X: Any, y: Any = None) -> float:
+    """Score a fitted estimator by dendrogram purity. Pass it to a search as ``scoring``.
+
+    The rows of ``X`` are placed in the fitted tree, as by ``predict``, and the tree that this
+    induces on them is scored. For the training rows, in any order, that is the fitted tree.
+
+    Parameters
+    ----------
+    estimator : estimator of skhier, or a Pipeline or search that ends in one
+    X : views, or comparisons
+        Training rows, held-out rows or a mix. Comparisons are not read.
+    y : array-like, Series or dict
+        One label per row of ``X``; for an estimator of comparisons, one per object.
+
+    Returns
+    -------
+    float
+        From 0 to 1. If the rows are all of one class, or no two are, every tree is as good as
+        any other: the result is 1, with a warning.
+
+    See Also
+    --------
+    dendrogram_purity_score : The metric, for any tree.
+    make_purity_scorer : For searches over comparisons.
+
+    Examples
+    --------
+    >>> from skhier import MHC
+    >>> model = MHC().fit([[9, 1], [8, 1], [1, 9], [1, 8]])
+    >>> dendrogram_purity(model, [[7, 2], [2, 7], [9, 2], [2, 9]], ["a", "b", "a", "b"])
+    1.0
+    """
+    model, X = _unwrap(estimator, X)
+    tree = as_dendrogram(model)
+    if not hasattr(model, "dendrogram_"):
+        raise TypeError(
+            f"{type(model).__name__} cannot place rows in its tree. Score its training rows with "
+            "dendrogram_purity_score(y, estimator), or search with make_purity_scorer(y)."
+        )
+    if not hasattr(model, "_place_rows"):
+        return _purity_or_warn(check_labels(y, tree.n_leaves, tree.names, "y"), tree)
+    leaves, names = model._place_rows(X)
+    classes = check_labels(y, len(leaves), names, "y")
+    return _purity_or_warn(classes, induce_tree(tree, leaves) if len(leaves) > 1 else tree)
+
+
+def make_purity_scorer(labels: Any) -> Callable[..., float]:
+    """Return a scorer that holds the labels and scores the fitted tree itself.
+
+    A search hands its scorer one label per row of ``X``. Comparisons have one label per object
+    instead, so bind the labels here and call the search's ``fit`` without ``y``.
+
+    Parameters
+    ----------
+    labels : array-like, Series or dict
+        One label per leaf. A dict or a Series is matched to named leaves by name.
+
+    Returns
+    -------
+    callable
+        ``scorer(estimator, X, y=None)``, which reads neither ``X`` nor ``y``.
+
+    Examples
+    --------
+    >>> from skhier import QuadrupletAL
+    >>> triplets = [[0, 1, 2], [1, 0, 3], [2, 3, 0], [3, 2, 1]]
+    >>> scorer = make_purity_scorer(["cat", "cat", "dog", "dog"])
+    >>> scorer(QuadrupletAL().fit(triplets), triplets)
+    1.0
+    """
+    return _BoundPurity(labels)
+
+
+class _BoundPurity:
+    """A class rather than a closure, so that a fitted search can be pickled."""
+
+    def __init__(self, labels: Any) -> None:
+        # A search turns a scorer's error into NaN, so find what can be found now.
+        values = list(labels.values()) if isinstance(labels, dict) else labels
+        check_labels(values, 0 if values is None else len(values), None, "labels")
+        self.labels = labels
+
+    def __call__(self, estimator: Any, X: Any = None, y: Any = None) -> float:
+        tree = as_dendrogram(estimator)
+        return _purity_or_warn(check_labels(self.labels, tree.n_leaves, tree.names, "labels"), tree)
+
+    def __repr__(self) -> str:
+        return f"make_purity_scorer(<{len(self.labels)} labels>)"
+
+
+def _unwrap(estimator: Any, X: Any) -> tuple[Any, Any]:
+    """Return the last step of nested searches and Pipelines, and what it receives."""
+    while hasattr(estimator, "best_estimator_") or hasattr(estimator, "steps"):
+        if hasattr(estimator, "best_estimator_"):
+            estimator = estimator.best_estimator_
+            continue
+        *transformers, estimator = (step for _, step in estimator.steps)
+        for transformer in transformers:
+            if transformer not in (None, "passthrough"):
+                X = transformer.transform(X)
+    return estimator, X
+
+
+def _purity_or_warn(classes: Any, tree: Dendrogram) -> float:
+    n_classes = classes.max() + 1
+    if 1 < n_classes < len(classes):
+        return dendrogram_purity_score(classes, tree)
+    problem = "are all of one class" if n_classes == 1 else "are each of a different class"
+    warnings.warn(
+        f"The {len(classes)} scored rows {problem}, so purity is 1 for any tree. Default folds "
+        "do not shuffle: use cv=KFold(shuffle=True) with large folds, or cv=AllRows().",
+        UserWarning,
+        stacklevel=3,
+    )
+    return 1.0
