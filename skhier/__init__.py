@@ -1,5 +1,7 @@
 """Hierarchical clustering from several views or from comparisons."""
 
+from ._estimators.quadruplet import QuadrupletAL
+from ._estimators.quadruplet_kernel import QuadrupletKernelAL
 from ._input.views import Views
 from ._tree.dendrogram import Dendrogram
 from ._version import __version__
@@ -8,6 +10,8 @@ from .metrics import dendrogram_purity, dendrogram_purity_score, make_purity_sco
 
 __all__ = [
     "Dendrogram",
+    "QuadrupletAL",
+    "QuadrupletKernelAL",
     "Views",
     "__version__",
     "dendrogram_purity",

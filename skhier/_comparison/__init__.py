@@ -1,0 +1,1 @@
+"""Trees from comparisons: votes, kernels, linkages and oracles."""

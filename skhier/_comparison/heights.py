@@ -1,0 +1,46 @@
+"""Heights for a tree whose merges are already in order, and a place for uncompared objects."""
+
+import numpy as np
+from scipy.optimize import isotonic_regression
+
+from .._builders.assemble import SortedMerges, merge_along_gaps
+from .._tree.merges import lay_out_leaves, strictly_increasing
+from .votes import Votes
+
+
+def measure_merges(children: np.ndarray, votes: Votes) -> np.ndarray:
+    """Return the share of their comparisons that the pairs across each merge lost.
+
+    The shares are made to increase along the given order, by isotonic regression.
+    """
+    played = sum_across_merges(children, votes.appearances())
+    won = sum_across_merges(children, votes.net_wins())
+    # A trace of weight puts a merge without evidence at its neighbours' height.
+    played += 1e-6
+    return strictly_increasing(isotonic_regression((1 - won / played) / 2, weights=played).x)
+
+
+def sum_across_merges(children: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """Sum a square matrix over the pairs that each merge brings together."""
+    order, starts, sizes, _ = lay_out_leaves(children)
+    leaves = [order[start : start + size] for start, size in zip(starts, sizes, strict=True)]
+    return np.array([matrix[np.ix_(leaves[a], leaves[b])].sum() for a, b in children])
+
+
+def add_uncompared(merges: SortedMerges, compared: np.ndarray) -> SortedMerges:
+    """Extend a tree over the ``compared`` objects (a mask) to all of them.
+
+    The others form one balanced branch that joins the median merge. At the root they would take
+    one group from every cut.
+    """
+    n, n_known = len(compared), int(compared.sum())
+    if n_known == n:
+        return merges
+    order, starts, sizes, gaps = lay_out_leaves(merges.children)
+    host = (n_known - 2) // 2
+    place = starts[n_known + host] + sizes[n_known + host]
+    new_order = np.insert(np.flatnonzero(compared)[order], place, np.flatnonzero(~compared))
+    new_gaps = np.insert(gaps.astype(float), place - 1, [host + 0.5] + [-1] * (n - n_known - 1))
+    source = np.sort(new_gaps).clip(0).astype(np.intp)  # the old merge whose height each takes
+    heights = strictly_increasing(merges.heights[source])
+    return SortedMerges(merge_along_gaps(new_order, new_gaps), heights, merges.values[source])

@@ -1,0 +1,45 @@
+"""The answers as a sparse antisymmetric matrix over pairs of objects."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.spatial.distance import squareform
+
+
+class Votes(NamedTuple):
+    """``matrix[e, f]`` is the net vote for "pair e is closer than pair f".
+
+    Pairs are numbered as in SciPy's condensed distance matrices.
+    """
+
+    matrix: sparse.csr_array
+    ends: np.ndarray  # (n (n - 1) / 2, 2) the two objects of each pair, the lower first
+    n_objects: int
+
+    def net_wins(self) -> np.ndarray:
+        """Return each pair's wins minus losses as a square matrix: the AddS similarity."""
+        return squareform(self.matrix.sum(axis=1, dtype=np.float64))
+
+    def appearances(self) -> np.ndarray:
+        """Return each pair's wins plus losses as a square matrix."""
+        return squareform(abs(self.matrix).sum(axis=1, dtype=np.float64))
+
+
+def count_votes(quadruplets: np.ndarray, n_objects: int, majority: bool) -> Votes:
+    """Net the answers to each question. With ``majority``, keep only the sign."""
+    ends = np.column_stack(np.triu_indices(n_objects, 1)).astype(np.int16)
+    closer = number_pairs(quadruplets[:, 0], quadruplets[:, 1], n_objects)
+    farther = number_pairs(quadruplets[:, 2], quadruplets[:, 3], n_objects)
+    ones = np.ones(len(closer), np.int32)
+    wins = sparse.csr_array((ones, (closer, farther)), shape=(len(ends), len(ends)))
+    matrix = wins - wins.T
+    if majority:
+        np.sign(matrix.data, out=matrix.data)
+    return Votes(matrix, ends, n_objects)
+
+
+def number_pairs(first: np.ndarray, second: np.ndarray, n_objects: int) -> np.ndarray:
+    """Return each unordered pair's place in a condensed matrix."""
+    low, high = np.minimum(first, second), np.maximum(first, second)
+    return low * (2 * n_objects - low - 3) // 2 + high - 1

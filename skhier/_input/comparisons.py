@@ -1,0 +1,142 @@
+"""The one gate for comparisons, whatever their form."""
+
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .comparison_table import Names, read_table
+from .parameters import check_integer
+
+MAX_OBJECTS = 10_000
+_FEW_UNUSED = 100  # so many unused indices pass as objects that nobody compared
+
+
+class Comparisons(NamedTuple):
+    """Checked answers. In each row the first pair is the closer one, unless it is ``tied``."""
+
+    quadruplets: np.ndarray  # (m, 4) int32
+    tied: np.ndarray  # (m,) bool
+    names: Names
+
+    @property
+    def decided(self) -> np.ndarray:
+        """The rows that are not ties."""
+        return self.quadruplets[~self.tied] if self.tied.any() else self.quadruplets
+
+
+def check_comparisons(X: Any, responses: Any = None) -> Comparisons:
+    """Read triplets or quadruplets, of indices or names, ordered or with ``responses``."""
+    rows, names = read_table(X)
+    quadruplets = rows[:, [0, 1, 0, 2]] if rows.shape[1] == 3 else rows
+    _check_pairs(quadruplets, rows, names)
+    if responses is None:
+        return Comparisons(quadruplets, np.zeros(len(rows), bool), names)
+    signs = check_responses(responses, len(rows))
+    reversed_rows = signs < 0
+    quadruplets[reversed_rows] = quadruplets[reversed_rows][:, [2, 3, 0, 1]]
+    return Comparisons(quadruplets, signs == 0, names)
+
+
+def check_responses(responses: Any, n_rows: int) -> np.ndarray:
+    """Return the signs of a user's ``responses``, with a warning if their coding is unclear."""
+    signs = read_signs(responses, n_rows, "responses")
+    if signs.min() == 0 and signs.max() == 1:
+        warnings.warn(
+            "responses holds only 0 and 1, and 0 is read as a tie. If 0 means 'no', pass "
+            "booleans: responses.astype(bool).",
+            stacklevel=2,
+        )
+    return signs
+
+
+def read_signs(answers: Any, n_rows: int, source: str) -> np.ndarray:
+    """Return +1 for yes, -1 for no and 0 for a tie, from booleans or from signs."""
+    given = np.asarray(answers)
+    if given.shape not in [(n_rows,), (n_rows, 1)]:
+        raise ValueError(f"{source} must hold {n_rows} answers, one per row; got {given.shape}.")
+    given = given.ravel()
+    if given.dtype.kind == "O":
+        given = np.array([_sign_or_nan(answer) for answer in given])
+    if given.dtype.kind == "b":
+        return np.where(given, 1, -1).astype(np.int8)
+    legal = np.isin(given, (-1, 0, 1)) & (given.dtype.kind in "iuf")
+    if not legal.all():
+        row = int(legal.argmin())
+        raise ValueError(
+            f"Row {row} of {source} is {np.ravel(answers)[row]}, but an answer is True or +1 for "
+            "yes, False or -1 for no, or 0 for a tie."
+        )
+    return given.astype(np.int8)
+
+
+def count_objects(comparisons: Comparisons, n_objects: int | None) -> int:
+    """Return the number of leaves. Nothing of that size is allocated before it is checked."""
+    if n_objects is not None:
+        check_integer("n_objects", n_objects, 2, MAX_OBJECTS)
+    if comparisons.names is not None:
+        return _count_names(comparisons.names, n_objects)
+    quadruplets = comparisons.quadruplets
+    if n_objects is not None:
+        check_range(quadruplets, n_objects, f"n_objects is {n_objects}")
+        return int(n_objects)
+    check_range(quadruplets, MAX_OBJECTS, f"the limit is {MAX_OBJECTS:,} objects")
+    in_use = mark_objects(quadruplets, int(quadruplets.max()) + 1)
+    n_used = int(in_use.sum())
+    if len(in_use) - n_used > max(n_used, _FEW_UNUSED):
+        raise ValueError(
+            f"Row {quadruplets.max(axis=1).argmax()} of X holds the index {len(in_use) - 1}, but "
+            f"only {n_used} objects appear. Correct the row, or pass n_objects if there are that "
+            "many, or pass ids as text to have them read as names."
+        )
+    return len(in_use)
+
+
+def check_range(quadruplets: np.ndarray, n_objects: int, reason: str) -> None:
+    """Raise at the first row with an index of ``n_objects`` or more."""
+    if quadruplets.max(initial=0) >= n_objects:
+        row = int((quadruplets >= n_objects).any(axis=1).argmax())
+        raise ValueError(
+            f"Row {row} of X holds the index {quadruplets[row].max()}, but {reason}, so indices "
+            f"run from 0 to {n_objects - 1}."
+        )
+
+
+def mark_objects(quadruplets: np.ndarray, n_objects: int) -> np.ndarray:
+    """Return, for each object, whether any row holds it."""
+    appears = np.zeros(n_objects, bool)
+    for column in quadruplets.T:
+        appears[column] = True
+    return appears
+
+
+def _count_names(names: tuple[str, ...], n_objects: int | None) -> int:
+    if len(names) > (n_objects or MAX_OBJECTS):
+        bound = f"n_objects is {n_objects}" if n_objects else f"the limit is {MAX_OBJECTS:,}"
+        raise ValueError(f"X names {len(names):,} objects, but {bound}.")
+    if n_objects is not None and len(names) < n_objects:
+        warnings.warn(
+            f"n_objects is {n_objects}, but X names only {len(names)}, and the tree has those. To "
+            "declare the rest, give every column one categorical dtype that lists all names.",
+            stacklevel=2,
+        )
+    return len(names)
+
+
+def _sign_or_nan(answer: Any) -> float:
+    if isinstance(answer, bool | np.bool_):
+        return 1 if answer else -1
+    return float(answer) if isinstance(answer, int | float | np.integer | np.floating) else np.nan
+
+
+def _check_pairs(quadruplets: np.ndarray, rows: np.ndarray, names: Names) -> None:
+    a, b, c, d = quadruplets.T
+    alone = (a == b) | (c == d)
+    faulty = alone | ((a == c) & (b == d)) | ((a == d) & (b == c))
+    if faulty.any():
+        row = int(faulty.argmax())
+        shown = [names[index] if names else index for index in rows[row].tolist()]
+        fault = "pairs an object with itself" if alone[row] else "compares a pair with itself"
+        has_answers = rows.shape[1] == 4 and names is None and d.max() <= 1 < rows.max()
+        advice = " If the last column holds answers, pass it as responses=." * bool(has_answers)
+        raise ValueError(f"Row {row} of X, {shown}, {fault}.{advice}")
