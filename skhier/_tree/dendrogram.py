@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from .._input.parameters import check_integer
 from .cuts import score_cuts
+from .explorer.page import format_page
 from .merges import (
     LeafLayout,
     check_children,
@@ -18,6 +21,7 @@ from .merges import (
     number_by_first_row,
     strictly_increasing,
 )
+from .newick import format_newick
 
 
 class Dendrogram:
@@ -79,6 +83,8 @@ class Dendrogram:
                 "view_support needs one row per merge and one column per entry of view_names, "
                 f"{support_shape}; got {self.view_support.shape}."
             )
+        if self.view_support is not None and not np.isfinite(self.view_support).all():
+            raise ValueError("view_support has NaN or infinity; use 0 where a view cannot tell.")
 
     @classmethod
     def from_linkage(cls, linkage: ArrayLike, names: Sequence[str] | None = None) -> Dendrogram:
@@ -120,6 +126,28 @@ class Dendrogram:
         start = self._layout.starts[node]
         return self.leaf_order[start : start + self._layout.sizes[node]]
 
+    def common_ancestor(self, rows: ArrayLike) -> int:
+        """Return the lowest node that holds all of ``rows``: leaf numbers, or a boolean mask.
+
+        Examples
+        --------
+        >>> tree = Dendrogram([[0, 2], [1, 3], [4, 5]], [0.1, 0.2, 1.0])
+        >>> tree.common_ancestor(tree.cut(2) == 1)
+        5
+        """
+        leaves = np.asarray(rows)
+        if leaves.dtype == bool and leaves.shape == (self.n_leaves,):
+            leaves = np.flatnonzero(leaves)
+        is_numbers = leaves.size and leaves.dtype.kind in "iu"
+        if not is_numbers or leaves.min() < 0 or leaves.max() >= self.n_leaves:
+            raise ValueError(
+                f"rows must pick at least one leaf, by numbers from 0 to {self.n_leaves - 1} "
+                f"or by a mask of length {self.n_leaves}."
+            )
+        positions = self._layout.starts[leaves]
+        merges = self._layout.gaps[positions.min() : positions.max()]
+        return self.n_leaves + int(merges.max()) if len(merges) else int(leaves.flat[0])
+
     def cut(
         self, n_clusters: ArrayLike | None = None, *, height: ArrayLike | None = None
     ) -> np.ndarray:
@@ -158,6 +186,56 @@ class Dendrogram:
         scores = score_cuts(self.heights, max(2, self.n_leaves // 2))
         return np.argsort(-scores, kind="stable")[:n_best] + 2
 
+    def to_newick(self, path: str | PathLike[str] | None = None) -> str:
+        """Return the tree in Newick format, and write it to ``path`` as UTF-8 if one is given.
+
+        Leaves carry their names, quoted where needed, or else their row numbers. A line break
+        in a name becomes a space. A branch is as long as the drop in height from its parent.
+
+        Examples
+        --------
+        >>> Dendrogram([[0, 2], [1, 3]], [1.0, 3.0], ["ant", "O'Neil", "bee"]).to_newick()
+        "('O''Neil':3.0,(ant:1.0,bee:1.0):2.0);\\n"
+        """
+        return _written(format_newick(self.children, self.heights, self._layout, self.names), path)
+
+    def to_html(
+        self,
+        path: str | PathLike[str] | None = None,
+        *,
+        labels: ArrayLike | None = None,
+        n_clusters: int | None = None,
+        title: str = "Dendrogram",
+    ) -> str:
+        """Return a self-contained page on which to fold, search, cut and inspect the tree.
+
+        Parameters
+        ----------
+        path : str or path, optional
+            Also write the page to this file.
+        labels : array-like of shape (n,), optional
+            Known classes, whose mix is shown for every branch.
+        n_clusters : int, optional
+            Where the cut starts. By default the best of :meth:`rank_cuts`.
+        title : str, default="Dendrogram"
+            The page's heading.
+
+        Returns
+        -------
+        str
+            The HTML, which needs no network. As a notebook cell's value it shows the explorer.
+
+        Examples
+        --------
+        >>> tree = Dendrogram([[0, 2], [1, 3]], [1.0, 3.0], ["ant", "cat", "bee"])
+        >>> tree.to_html(labels=["insect", "mammal", "insect"]).splitlines()[0]
+        '<!DOCTYPE html>'
+        """
+        n_clusters = self.rank_cuts(1)[0] if n_clusters is None else n_clusters
+        check_integer("n_clusters", n_clusters, 1, self.n_leaves)
+        page = format_page(*self._arguments(), labels=labels, n_clusters=n_clusters, title=title)
+        return _written(page, path)
+
     @cached_property
     def _layout(self) -> LeafLayout:
         layout = lay_out_leaves(self.children)
@@ -187,6 +265,13 @@ class Dendrogram:
 
     def __repr__(self) -> str:
         return f"Dendrogram(n_leaves={self.n_leaves}, height={self.heights[-1]:.4g})"
+
+
+def _written(text: str, path: str | PathLike[str] | None) -> str:
+    if path is not None:
+        # Encoded first, so that text which cannot be written leaves an old file whole.
+        Path(path).write_bytes(text.encode("utf-8"))
+    return text
 
 
 def _frozen(values: ArrayLike, dtype: type) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""The explorer: one self-contained page, put together from the files in this folder."""

@@ -1,0 +1,42 @@
+"""The Newick format, written without recursion."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from .merges import LeafLayout
+
+# No underscore here: readers turn an unquoted one into a space.
+_SAFE_UNQUOTED = re.compile(r"[A-Za-z0-9.\-]+")
+_LINE_BREAK = re.compile(r"\r\n?|\n")
+
+
+def format_newick(
+    children: np.ndarray, heights: np.ndarray, layout: LeafLayout, names: Sequence[str] | None
+) -> str:
+    """Return the tree as one line, each branch as long as the drop from its parent."""
+    n = len(children) + 1
+    node_heights = np.append(np.zeros(n), heights)
+    lengths = np.zeros(2 * n - 1)
+    lengths[children] = heights[:, None] - node_heights[children]
+
+    labels = map(str, range(n)) if names is None else map(_quoted, names)
+    brackets = np.bincount(layout.starts[n:], minlength=n)[layout.starts[:n]]
+    texts = [
+        f",{'(' * opened}{label}:{length!r}"
+        for opened, label, length in zip(
+            brackets.tolist(), labels, lengths[:n].tolist(), strict=True
+        )
+    ]
+    texts += [f"):{length!r}" for length in lengths[n:-1].tolist()]
+    texts.append(");\n")
+    # A node is written where its run of leaves ends, after its descendants that end there too.
+    postorder = np.argsort(layout.starts + layout.sizes, kind="stable")
+    return "".join([texts[node] for node in postorder.tolist()]).removeprefix(",")
+
+
+def _quoted(name: str) -> str:
+    if _SAFE_UNQUOTED.fullmatch(name):
+        return name
+    return "'" + _LINE_BREAK.sub(" ", name).replace("'", "''") + "'"
