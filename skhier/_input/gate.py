@@ -23,7 +23,7 @@ def check_views(X: Any, view_sizes: Sequence[int] | None = None) -> Views:
 
 def check_values(views: Views, numbers: Sequence[int] | None = None) -> Views:
     """Do the work of ``check_views``. Messages call the rows by ``numbers``, if given."""
-    present = np.column_stack([_rows_present(views, v, numbers) for v in range(len(views.arrays))])
+    present = np.column_stack([_check_view(views, v, numbers) for v in range(len(views.arrays))])
     empty = ~present.any(axis=1)
     if empty.any():
         raise ValueError(
@@ -46,6 +46,15 @@ def as_views(X: Any, view_sizes: Sequence[int] | None = None) -> Views:
     if view_sizes is None:
         return views
     return _split_by_sizes(views, view_sizes)
+
+
+def find_present_rows(views: Views, view: int) -> np.ndarray:
+    """Return which rows have the view, and let stray NaN and infinity pass."""
+    matrix = views.arrays[view]
+    present = np.ones(len(views), bool) if views.mask is None else views.mask[:, view].copy()
+    for rows in row_blocks(matrix):
+        present[rows] &= _count_per_row(read_rows(matrix, rows), np.isnan) < matrix.shape[1]
+    return present
 
 
 def _is_list_of_matrices(X: Any) -> bool:
@@ -88,7 +97,7 @@ def _split_by_sizes(views: Views, view_sizes: Sequence[int]) -> Views:
     )
 
 
-def _rows_present(views: Views, view: int, numbers: Sequence[int] | None) -> np.ndarray:
+def _check_view(views: Views, view: int, numbers: Sequence[int] | None) -> np.ndarray:
     matrix = views.arrays[view]
     present = np.ones(len(views), bool) if views.mask is None else views.mask[:, view].copy()
     if matrix.dtype.kind != "f":

@@ -82,6 +82,20 @@ def read_rows(matrix: Matrix, rows: slice | np.ndarray) -> Matrix:
     return np.array(np.asarray(matrix[rows]), dtype=np.float64, order="C")
 
 
+def take_rows(matrix: Matrix, rows: np.ndarray) -> Matrix:
+    """Return those rows, with a filler for -1 that the caller must mask."""
+    if np.array_equal(rows, np.arange(matrix.shape[0])):
+        return matrix
+    shape = (1, matrix.shape[1])
+    if sparse.issparse(matrix):
+        return sparse.vstack([matrix, sparse.csr_array(shape, dtype=matrix.dtype)], "csr")[rows]
+    if is_dask(matrix):  # zeros would not stack with sparse chunks
+        return matrix[np.maximum(rows, 0)]
+    taken = np.zeros((len(rows), shape[1]), matrix.dtype)
+    taken[rows >= 0] = matrix[rows[rows >= 0]]
+    return taken
+
+
 def _frame_values(frame: Any, label: str) -> Matrix:
     fills = [getattr(dtype, "fill_value", None) for dtype in frame.dtypes]
     if fills and all(isinstance(fill, Real) and fill == 0 for fill in fills):

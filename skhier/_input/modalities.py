@@ -3,9 +3,8 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from .matrices import Matrix, as_matrix, is_dask
+from .matrices import Matrix, as_matrix, take_rows
 
 
 class Modalities(NamedTuple):
@@ -34,7 +33,7 @@ def read_modalities(data: Any) -> Modalities:
             raise ValueError(f"Modality {name!r} has no matrix X.")
         values = modality.X.to_memory() if hasattr(modality.X, "to_memory") else modality.X
         rows = _find_cells(data.obs_names, modality.obs_names, name)
-        matrices[name] = _take_rows(as_matrix(values, f"modality {name!r}"), rows)
+        matrices[name] = take_rows(as_matrix(values, f"modality {name!r}"), rows)
         present.append(rows >= 0)
     features = tuple(tuple(map(str, modality.var_names)) for modality in data.mod.values())
     return Modalities(matrices, list(data.obs_names), features, np.column_stack(present))
@@ -56,17 +55,3 @@ def _find_cells(cells: Any, own: Any, name: str) -> np.ndarray:
             "obs_names. Call its update() method first."
         )
     return own.get_indexer(cells)
-
-
-def _take_rows(matrix: Matrix, rows: np.ndarray) -> Matrix:
-    """Return those rows, with zeros for -1."""
-    if np.array_equal(rows, np.arange(matrix.shape[0])):
-        return matrix
-    shape = (1, matrix.shape[1])
-    if sparse.issparse(matrix):
-        return sparse.vstack([matrix, sparse.csr_array(shape, dtype=matrix.dtype)], "csr")[rows]
-    if is_dask(matrix):  # its chunks may be sparse, and the mask hides the filler anyway
-        return matrix[np.maximum(rows, 0)]
-    taken = np.zeros((len(rows), shape[1]), matrix.dtype)
-    taken[rows >= 0] = matrix[rows[rows >= 0]]
-    return taken

@@ -1,0 +1,9 @@
+"""Tools for choosing parameters, and for judging how far to trust a tree."""
+
+from ._all_rows import AllRows
+from ._branch_support import branch_support
+
+__all__ = [
+    "AllRows",
+    "branch_support",
+]
