@@ -1,0 +1,69 @@
+"""Which colour each node of a tree gets."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.colors import to_rgba_array
+from numpy.typing import ArrayLike
+
+from .._input.parameters import check_integer
+from .._tree.colors import encode_labels, palette
+from .._tree.dendrogram import Dendrogram
+from ._style import GREY
+
+_OWNING_SHARE = 2 / 3
+
+
+class Coloring(NamedTuple):
+    """Classes or groups on a tree. The last colour, which -1 picks, is grey."""
+
+    owners: np.ndarray  # (2n - 1,) the class that each node belongs to, or -1
+    colors: np.ndarray  # (n_classes + 1, 4) RGBA
+    names: list[str]
+
+    def of(self, nodes: np.ndarray) -> np.ndarray:
+        """Return the nodes' colours."""
+        return self.colors[self.owners[nodes]]
+
+
+def color_tree(tree: Dendrogram, labels: ArrayLike | None, n_clusters: int | None) -> Coloring:
+    """Colour by label if there are labels, else by the groups of a cut, by default the best."""
+    if n_clusters is not None:
+        check_integer("n_clusters", n_clusters, 1, tree.n_leaves)
+    if labels is not None:
+        codes, names = encode_labels(labels, tree.n_leaves)
+        owners = _dominant_classes(tree, codes)
+    else:
+        n_clusters = n_clusters or int(tree.rank_cuts(1)[0])
+        owners = tree.cut(n_clusters)[tree.leaf_order][tree._layout.starts]
+        owners[2 * tree.n_leaves - n_clusters :] = -1
+        names = [f"group {group}" for group in range(n_clusters)]
+    return Coloring(owners, to_rgba_array([*palette(len(names)), GREY]), names)
+
+
+def final_estimator(model: Any) -> Any:
+    """Return the estimator inside a fitted search or a Pipeline, and anything else as it is."""
+    while hasattr(model, "best_estimator_") or hasattr(model, "steps"):
+        model = model.best_estimator_ if hasattr(model, "best_estimator_") else model.steps[-1][1]
+    return model
+
+
+def chosen_cut(model: Any, labels: ArrayLike | None, n_clusters: int | None) -> int | None:
+    """Return ``n_clusters``, or the model's own number of groups if nothing else was asked."""
+    if labels is None and n_clusters is None:
+        return getattr(final_estimator(model), "n_clusters_", None)
+    return n_clusters
+
+
+def _dominant_classes(tree: Dendrogram, codes: np.ndarray) -> np.ndarray:
+    """Find the class that holds most of each node, without a table of nodes by classes."""
+    n, in_order = tree.n_leaves, codes[tree.leaf_order]
+    starts, sizes = tree._layout.starts[n:], tree.sizes
+    # A class with over half of the leaves also wins the vote on each bit of its number.
+    candidates = np.zeros(n - 1, np.intp)
+    for bit in range(int(codes.max()).bit_length()):
+        ones = np.append(0, np.cumsum(in_order >> bit & 1))
+        candidates += (2 * (ones[starts + sizes] - ones[starts]) > sizes) * 2**bit
+    keys, firsts = np.sort(in_order * n + np.arange(n)), candidates * n + starts
+    counts = np.searchsorted(keys, firsts + sizes) - np.searchsorted(keys, firsts)
+    return np.append(codes, np.where(counts >= _OWNING_SHARE * sizes, candidates, -1))

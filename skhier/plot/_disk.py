@@ -1,0 +1,142 @@
+"""The tree in the Poincare disk. Geodesics are found in Klein's model, where they are straight."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.patches import Circle
+from numpy.typing import ArrayLike
+
+from .._tree.dendrogram import Dendrogram
+from ..metrics._trees import as_dendrogram
+from ._coloring import chosen_cut, color_tree, final_estimator
+from ._style import GREY, MOST_NAMES, add_legend, axes_or_new, distinct_rows, literal, shortened
+
+_GRID = 150  # edges that agree to this many parts of the radius are drawn once
+_STEPS = 24
+
+
+def disk(
+    tree: Any,
+    *,
+    embedding: ArrayLike | None = None,
+    labels: ArrayLike | None = None,
+    n_clusters: int | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw a tree in the Poincare disk, with geodesic edges.
+
+    Each merge stands at the mean of its leaves in Klein's model, which lies on the geodesic
+    between its two children.
+
+    Parameters
+    ----------
+    tree : Dendrogram, fitted estimator or linkage matrix
+        The tree to draw.
+    embedding : array-like of shape (n, 2), optional
+        The leaves' points, inside the unit circle. By default the estimator's ``embedding_``.
+        Without one, the leaves are spaced evenly round the rim, and up to 120 are named.
+    labels : array-like of shape (n,), optional
+        Known classes. A branch takes the colour of a class that holds two thirds of it.
+    n_clusters : int, optional
+        Without ``labels``, colour this many groups. By default the estimator's own cut, or
+        else the best of ``rank_cuts``.
+    ax : matplotlib Axes, optional
+        Where to draw. By default a new figure.
+
+    Returns
+    -------
+    matplotlib Axes
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> tree = Dendrogram([[0, 2], [1, 3]], [1.0, 3.0])
+    >>> ax = disk(tree, embedding=[[0.9, 0], [-0.9, 0], [0.8, 0.4]], ax=Figure().subplots())
+    >>> [name.get_text() for name in ax.get_legend().get_texts()]
+    ['group 0', 'group 1']
+    """
+    if embedding is None:
+        embedding = getattr(final_estimator(tree), "embedding_", None)
+    n_clusters, tree = chosen_cut(tree, labels, n_clusters), as_dendrogram(tree)
+    coloring, n = color_tree(tree, labels, n_clusters), tree.n_leaves
+    leaves = _round_the_rim(tree) if embedding is None else _checked_points(embedding, n)
+    klein = _place_nodes(tree, leaves)
+    ax = axes_or_new(ax, (7.4, 6))
+
+    nodes, parents = tree.children.ravel(), np.repeat(np.arange(n, 2 * n - 1), 2)
+    points = _to_poincare(klein)
+    kept = distinct_rows(np.hstack([points[nodes], points[parents]]), _GRID)
+    nodes, parents = nodes[kept], parents[kept]
+    widths = 0.35 + 2.2 * (tree._layout.sizes[nodes] / n) ** 0.35
+    edges = list(_geodesics(klein[nodes], klein[parents]))
+    ax.add_patch(Circle((0, 0), 1, facecolor="#f8f9fb", edgecolor=GREY, linewidth=0.6, zorder=0))
+    ax.add_collection(
+        LineCollection(edges, colors=coloring.of(nodes), linewidths=widths, capstyle="round")
+    )
+    shown = distinct_rows(leaves, 4 * _GRID)
+    area = np.clip(2000 / n, 5, 30)
+    ax.scatter(*leaves[shown].T, s=area, c=coloring.of(shown), linewidths=0, zorder=3)
+    ax.plot(*points[-1], "o", color=coloring.of(np.array([-1]))[0], markersize=5)
+
+    reach = 1.03
+    if embedding is None and tree.names is not None and n <= MOST_NAMES:
+        reach /= 1 - _name_leaves(ax, leaves, [shortened(name) for name in tree.names])
+    ax.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
+    ax.set_axis_off()
+    add_legend(ax, coloring.names, list(coloring.colors[:-1]))
+    return ax
+
+
+def _round_the_rim(tree: Dendrogram) -> np.ndarray:
+    angles = 2 * np.pi * (tree._layout.starts[: tree.n_leaves] + 0.5) / tree.n_leaves
+    return 0.999 * np.column_stack([np.cos(angles), np.sin(angles)])
+
+
+def _checked_points(embedding: ArrayLike, n: int) -> np.ndarray:
+    points = np.asarray(embedding, dtype=np.float64)
+    if points.shape != (n, 2):
+        raise ValueError(f"embedding must have shape ({n}, 2); got {points.shape}.")
+    inside = np.hypot(*points.T) < 1
+    if not inside.all():
+        raise ValueError(f"Row {inside.argmin()} of embedding is not inside the unit circle.")
+    return points
+
+
+def _place_nodes(tree: Dendrogram, leaves: np.ndarray) -> np.ndarray:
+    """Return every node's point in Klein's model."""
+    klein = 2 * leaves / (1 + (leaves**2).sum(axis=1, keepdims=True))
+    sums = np.vstack([[0, 0], np.cumsum(klein[tree.leaf_order], axis=0)])
+    starts, sizes = tree._layout.starts[tree.n_leaves :], tree.sizes
+    return np.vstack([klein, (sums[starts + sizes] - sums[starts]) / sizes[:, None]])
+
+
+def _to_poincare(klein: np.ndarray) -> np.ndarray:
+    return klein / (1 + np.sqrt(np.maximum(0, 1 - (klein**2).sum(axis=-1, keepdims=True))))
+
+
+def _geodesics(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    # Klein's model squeezes the rim, so the steps are shortest at the two ends.
+    along = (1 - np.cos(np.linspace(0, np.pi, _STEPS)))[:, None] / 2
+    return _to_poincare(starts[:, None] * (1 - along) + ends[:, None] * along)
+
+
+def _name_leaves(ax: Axes, leaves: np.ndarray, names: list[str]) -> float:
+    """Write the names round the rim, and return the share of the radius to leave for them."""
+    radius = 36 * min(ax.bbox.size) / ax.figure.dpi  # in points
+    ems = 0.55 * max(map(len, names))
+    size = min(9, 4.5 * radius / len(names), 0.45 * radius / max(ems, 1))
+    for (x, y), name in zip(1.03 * leaves, names, strict=True):
+        ax.text(
+            x,
+            y,
+            name,
+            rotation=np.degrees(np.arctan2(y, x)) + 180 * (x < 0),
+            rotation_mode="anchor",
+            ha="right" if x < 0 else "left",
+            va="center",
+            size=size,
+            **literal(),
+        )
+    return size * ems / radius

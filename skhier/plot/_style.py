@@ -1,0 +1,74 @@
+"""What the pictures share: axes, users' text, legends and thinning."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from matplotlib import font_manager, rcParams
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+
+INK, GREY = "#1f2933", "#8793a0"
+MOST_NAMES = 120
+
+_LEGEND_ROWS = 15
+_LONGEST_NAME = 32
+_CJK_FONTS = (
+    *("Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Hiragino Sans"),
+    *("Microsoft YaHei", "Arial Unicode MS", "WenQuanYi Micro Hei"),
+)
+
+
+def axes_or_new(ax: Axes | None, size: tuple[float, float]) -> Axes:
+    """Return ``ax``, or the Axes of a new pyplot figure of this size in inches."""
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot  # only here, because it picks a back end
+
+    return pyplot.subplots(figsize=size, layout="compressed")[1]
+
+
+def literal() -> dict[str, Any]:
+    """Text properties under which a name shows as it is written, dollar signs and all."""
+    fonts = [*rcParams["font.family"], *_fallback_fonts()]
+    return {"parse_math": False, "usetex": False, "fontfamily": fonts}
+
+
+def shortened(name: str) -> str:
+    """Return the name on one line, cut where it would crowd out the picture."""
+    name = " ".join(name.split())
+    return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
+
+
+def add_legend(ax: Axes, names: Sequence[str], colors: Sequence[Any]) -> None:
+    """Name the colours to the right of the picture, unless they are too many to tell apart."""
+    if not 0 < len(names) <= 2 * _LEGEND_ROWS:
+        return
+    legend = ax.legend(
+        [Patch(facecolor=color) for color in colors],
+        ["?"] * len(names),  # set below, because matplotlib may drop names that start with _
+        loc="upper left",
+        bbox_to_anchor=(1, 1),
+        ncols=1 + (len(names) > _LEGEND_ROWS),
+        frameon=False,
+        fontsize="small",
+        handlelength=0.9,
+        columnspacing=1,
+    )
+    for text, name in zip(legend.get_texts(), names, strict=True):
+        text.set(text=shortened(name), **literal())
+
+
+def distinct_rows(coordinates: np.ndarray, cells_per_unit: int) -> np.ndarray:
+    """Return one row's index for each occupied grid cell: the others would only overdraw it."""
+    cells = np.rint(coordinates * cells_per_unit).astype(np.int64)
+    cells -= cells.min(axis=0)
+    keys = np.ravel_multi_index(tuple(cells.T), tuple(cells.max(axis=0) + 1))
+    return np.sort(np.unique(keys, return_index=True)[1])
+
+
+@cache
+def _fallback_fonts() -> list[str]:
+    installed = {font.name for font in font_manager.fontManager.ttflist}
+    return [name for name in _CJK_FONTS if name in installed]
