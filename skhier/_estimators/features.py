@@ -12,6 +12,8 @@ from .._input.fingerprints import find_first_copies, fingerprint_rows
 from .._input.gate import as_views, check_values
 from .._input.schema import conform_views, join_columns
 from .._input.views import Views
+from ..metrics._cohesion import MAX_ROWS, neighbor_cohesion
+from ..metrics._induced import induce_tree
 from .base import TreeEstimator
 
 
@@ -50,6 +52,37 @@ class FeatureTreeEstimator(TreeEstimator):
         """
         leaves = self._map_blocks(self._place_block, self._check_new_views(X))
         return self.labels_[leaves]
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Measure, without labels, how low in the tree rows meet their neighbours.
+
+        The rows are placed in the tree as by ``predict``. A walk starts at one of them and takes
+        two steps, each to one of the 10 nearest in any plainly scaled view. With ``s`` the share
+        of the rows under the ancestor where its ends meet, the score is ``1 - mean(sqrt(s))``.
+        No parameter changes the neighbours, so it compares settings and estimators on the same
+        ``X``. Of more than 2,000 rows a fixed sample is scored.
+
+        Parameters
+        ----------
+        X : Views, list or dict of matrices, MuData, DataFrame or matrix
+            Training rows or held-out rows.
+        y : ignored
+
+        Returns
+        -------
+        float
+            From 0 to 1, and higher is better. A random balanced tree gets about 0.2.
+        """
+        views = self._check_new_views(X)
+        if len(views) < 2:
+            raise ValueError("score needs at least 2 rows; got 1 sample.")
+        rows = np.arange(len(views))
+        if len(views) > MAX_ROWS:
+            rows = np.sort(np.random.default_rng(0).choice(rows, MAX_ROWS, replace=False))
+            views = views[rows]
+        views = check_values(gather(views), rows.tolist())
+        leaves, _ = self._place_rows(views)
+        return neighbor_cohesion(views, induce_tree(self.dendrogram_, leaves))
 
     @property
     def feature_names_in_(self) -> np.ndarray:
