@@ -3,6 +3,9 @@ from pathlib import Path
 
 import pytest
 
+# SciPy reads this on import. Without it, scikit-learn skips its array API check.
+os.environ["SCIPY_ARRAY_API"] = "1"
+
 REPOSITORY = Path(__file__).parents[1]
 
 
