@@ -1,5 +1,6 @@
 """Hierarchical clustering from several views or from comparisons."""
 
+from ._estimators.hyphc import HypHC
 from ._estimators.quadruplet import QuadrupletAL
 from ._estimators.quadruplet_kernel import QuadrupletKernelAL
 from ._input.views import Views
@@ -10,6 +11,7 @@ from .metrics import dendrogram_purity, dendrogram_purity_score, make_purity_sco
 
 __all__ = [
     "Dendrogram",
+    "HypHC",
     "QuadrupletAL",
     "QuadrupletKernelAL",
     "Views",

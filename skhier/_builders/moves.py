@@ -5,19 +5,27 @@ symmetric (m, m) array of summed similarities between groups.
 """
 
 from collections import defaultdict
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
-# Gains below this share of a branch's own cost are rounding, and would unbalance exact ties.
-_LEAST_GAIN = 1e-6
+
+class Moves(NamedTuple):
+    """How long to search, and what a move must offer."""
+
+    most_sweeps: int
+    # As a share of the moved part's own cost. Less than this is rounding, and would unbalance ties.
+    least_gain: float = 1e-6
+    # The branch's mean similarity to its new sibling, over that to its old one.
+    least_closeness: float = 0.0
 
 
 def regraft(
-    children: np.ndarray, weights: np.ndarray, sizes: np.ndarray, most_sweeps: int
+    children: np.ndarray, weights: np.ndarray, sizes: np.ndarray, moves: Moves
 ) -> np.ndarray:
     """Cut off each subtree in turn and put it back where it costs least. O(m^2) a sweep."""
-    return _regraft(np.array(children, np.intp), weights, sizes.astype(np.float64), most_sweeps)
+    return _regraft(np.array(children, np.intp), weights, sizes.astype(np.float64), *moves)
 
 
 def merge_costs(children: np.ndarray, weights: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -28,7 +36,7 @@ def merge_costs(children: np.ndarray, weights: np.ndarray, sizes: np.ndarray) ->
 
 
 def keep_cheaper_parts(
-    tree: np.ndarray, rival: np.ndarray, weights: np.ndarray, sizes: np.ndarray
+    tree: np.ndarray, rival: np.ndarray, weights: np.ndarray, sizes: np.ndarray, least_gain: float
 ) -> np.ndarray:
     """Return ``tree``, with ``rival``'s merges wherever those cost less.
 
@@ -55,7 +63,7 @@ def keep_cheaper_parts(
 
     kept = []
     for part, price in costs[0].items():
-        kept += parts[costs[1][part] < price - _LEAST_GAIN * abs(price)][part]
+        kept += parts[costs[1][part] < price - least_gain * abs(price)][part]
     kept.sort(key=lambda pair: (pair[0] | pair[1]).bit_count())
     node_of = {1 << leaf: leaf for leaf in range(m)}
     node_of.update((left | right, m + row) for row, (left, right) in enumerate(kept))
@@ -111,7 +119,12 @@ def _measure(
 
 @njit(nogil=True, cache=True)
 def _regraft(
-    links: np.ndarray, weights: np.ndarray, sizes: np.ndarray, most_sweeps: int
+    links: np.ndarray,
+    weights: np.ndarray,
+    sizes: np.ndarray,
+    most_sweeps: int,
+    least_gain: float,
+    least_closeness: float,
 ) -> np.ndarray:
     m = len(sizes)
     root = 2 * m - 2
@@ -131,7 +144,9 @@ def _regraft(
             home = links[joint - m, 0] + links[joint - m, 1] - branch
             _pull_on_nodes(links, merges, weights, branch, pull, toll)
             _account(links, parent, size, cut, pull, branch, -1.0)
-            target = _cheapest_place(links, merges, size, cut, pull, toll, branch, joint, home)
+            _add_tolls(links, merges, size, cut, pull, size[branch], toll)
+            toll[joint] = np.inf
+            target = _cheapest_place(size, pull, toll, branch, home, least_gain, least_closeness)
             if target != home:
                 root = _replace_child(links, parent, joint, home, root)
                 root = _replace_child(links, parent, target, joint, root)
@@ -204,32 +219,42 @@ def _account(
 
 
 @njit(nogil=True, cache=True)
-def _cheapest_place(
+def _add_tolls(
     links: np.ndarray,
     merges: np.ndarray,
     size: np.ndarray,
     cut: np.ndarray,
     pull: np.ndarray,
+    rows: float,
     toll: np.ndarray,
-    branch: int,
-    joint: int,
-    home: int,
-) -> int:
-    """Return the node whose sibling ``branch`` should be: ``home``, unless another is cheaper.
-
-    ``toll`` becomes what the merges above each node charge for letting the branch through.
-    """
-    m, rows = len(links) + 1, size[branch]
+) -> None:
+    """Add what the merges above each node charge for letting a branch of ``rows`` through."""
+    m = len(links) + 1
     for node in merges:
         left, right = links[node - m, 0], links[node - m, 1]
         through, grown = toll[node] + rows * cut[node], size[node] + rows
         toll[left] += through + grown * pull[right]
         toll[right] += through + grown * pull[left]
+
+
+@njit(nogil=True, cache=True)
+def _cheapest_place(
+    size: np.ndarray,
+    pull: np.ndarray,
+    toll: np.ndarray,
+    branch: int,
+    home: int,
+    least_gain: float,
+    least_closeness: float,
+) -> int:
+    """Return the node whose sibling ``branch`` should be: ``home``, unless another is better."""
+    rows = size[branch]
     best, least = home, toll[home] + (size[home] + rows) * pull[home]
-    least -= _LEAST_GAIN * abs(least)
-    for node in range(2 * m - 1):
+    least -= least_gain * abs(least)
+    near_enough = least_closeness * pull[home] / size[home]
+    for node in range(len(size)):
         price = toll[node] + (size[node] + rows) * pull[node]
-        if price < least and node != joint:
+        if price < least and pull[node] >= near_enough * size[node]:
             best, least = node, price
     return best
 

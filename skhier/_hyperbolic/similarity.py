@@ -6,7 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from .._builders.branches import Crown
+from .._builders.heights import mean_dissimilarity
 from .._input.matrices import Matrix, row_blocks
+from .._tree.merges import lay_out_leaves
+from ..metrics._dasgupta import weights_across
+from ..metrics._trees import as_dendrogram
 
 
 @dataclass(frozen=True)
@@ -29,10 +33,14 @@ class Cosine:
         means = sum(members[:, rows] @ self.vectors[rows] for rows in row_blocks(self.vectors))
         return self.of_cosines(means @ np.transpose(means))
 
+    def dissimilarities(self, children: np.ndarray) -> np.ndarray:
+        """Return the mean of 1 - cos between each merge's children."""
+        return mean_dissimilarity(children, self.vectors)
+
 
 @dataclass(frozen=True)
 class Precomputed:
-    """A symmetric matrix of similarities, dense or CSR. Its diagonal plays no part."""
+    """A symmetric matrix of similarities from 0 to 1, dense or CSR. Its diagonal plays no part."""
 
     matrix: Matrix
 
@@ -45,8 +53,24 @@ class Precomputed:
         means = members @ (members @ self.matrix).T
         return np.ascontiguousarray(means.toarray() if sparse.issparse(means) else means)
 
+    def dissimilarities(self, children: np.ndarray) -> np.ndarray:
+        """Return the mean of 1 - similarity between each merge's children."""
+        tree = as_dendrogram(children)
+        n_pairs = tree._layout.sizes[children].prod(axis=1)
+        # Rounded, so that merges within a block of equal similarities tie exactly.
+        return (1 - weights_across(self.matrix, tree) / n_pairs).round(13)
+
 
 Similarity = Cosine | Precomputed
+
+
+def separation(similarity: Similarity, children: np.ndarray) -> float:
+    """Return the sum over pairs of their dissimilarity times the leaves under their ancestor.
+
+    Dasgupta's cost is a constant minus a multiple of this; for cubed cosines it is a stand-in.
+    """
+    sizes = lay_out_leaves(children).sizes[children].astype(np.float64)
+    return float((sizes.sum(axis=1) * sizes.prod(axis=1)) @ similarity.dissimilarities(children))
 
 
 def _averaging_matrix(crown: Crown) -> sparse.csr_array:

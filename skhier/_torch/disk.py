@@ -6,16 +6,22 @@ from scipy import sparse
 
 from .._builders.assemble import SortedMerges
 from .._builders.branches import find_crown
-from .._builders.moves import keep_cheaper_parts, regraft
+from .._builders.moves import Moves, keep_cheaper_parts, regraft
 from .._hyperbolic.decode import decode
 from .._hyperbolic.layout import lay_out, lay_out_angles, on_circle
-from .._hyperbolic.similarity import Cosine, Precomputed, Similarity
+from .._hyperbolic.similarity import Cosine, Precomputed, Similarity, separation
 from .._progress import track
 from .disk_trainer import DiskTrainer, Training
 from .disk_triplets import make_sampler
 
+_MOST_BRANCHES = 1024
 _STEPS_A_ROUND = 50
+_RANDOM_ROUNDS = 20
 _RANDOM_SPREAD = 0.05
+# A small gain in Dasgupta's cost can break a small class, so CMHHC takes only clear ones.
+_CAUTIOUS = Moves(most_sweeps=3, least_gain=0.02, least_closeness=1.2)
+# The default rate then turns a point by a tenth of its nearer gap.
+_GAPS_PER_UNIT_RATE = 100
 
 
 def embed_in_disk(
@@ -44,7 +50,7 @@ def embed_in_disk(
     if n_steps == 0:
         return lay_out(start.children, start.heights), np.empty(0)
     children, losses = train_from_tree(
-        similarity, start.children, training, rng, device, verbose, most_branches=512, sweeps=0
+        similarity, start.children, _CAUTIOUS, training, rng, device, verbose
     )
     return lay_out(children), losses
 
@@ -56,46 +62,49 @@ def train_from_random(
     device: torch.device,
     verbose: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Train one point per row from near the origin. Return the points and the losses."""
+    """Train one point per row from near the origin. Return the best round's points, and the losses."""
     points = rng.uniform(-_RANDOM_SPREAD, _RANDOM_SPREAD, (len(similarity), 2))
     trainer = DiskTrainer(points, _RANDOM_SPREAD, training, device)
     sampler = make_sampler(similarity, rng, device)
-    losses = [np.empty(0)]
-    for n_steps in track(_rounds(training.n_steps), "disk", verbose):
+    best, best_score, losses = trainer.embedding(), -np.inf, [np.empty(0)]
+    steps_a_round = max(_STEPS_A_ROUND, training.n_steps // _RANDOM_ROUNDS)
+    for n_steps in track(_rounds(training.n_steps, steps_a_round), "disk", verbose):
         losses.append(trainer.train(sampler, n_steps))
-    return trainer.embedding(), np.concatenate(losses)
+        embedding = trainer.embedding()
+        score = separation(similarity, decode(embedding))
+        if score > best_score:
+            best, best_score = embedding, score
+    return best, np.concatenate(losses)
 
 
 def train_from_tree(
     similarity: Similarity,
     children: np.ndarray,
+    moves: Moves,
     training: Training,
     rng: np.random.Generator,
     device: torch.device,
     verbose: bool,
-    *,
-    most_branches: int,
-    sweeps: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return children that cost no more than these, and the losses.
 
     One point stands for each of the largest branches, so a step's time does not grow with n. Each
-    round lays out the best tree so far, trains, decodes, regrafts for up to ``sweeps`` sweeps, and
-    keeps the parts that became cheaper.
+    round lays out the best tree so far, trains, decodes, regrafts, and keeps
+    the parts that became cheaper.
     """
-    crown = find_crown(children, most_branches)
+    crown = find_crown(children, _MOST_BRANCHES)
     means = similarity.between_branches(crown)
     weights = means * np.outer(crown.sizes, crown.sizes)
     is_graph = isinstance(similarity, Precomputed) and sparse.issparse(similarity.matrix)
     among_branches = Precomputed(sparse.csr_array(means) if is_graph else means)
     sampler = make_sampler(among_branches, rng, device, crown.branch_of)
 
-    best, losses = regraft(crown.children, weights, crown.sizes, sweeps), [np.empty(0)]
-    for n_steps in track(_rounds(training.n_steps), "disk", verbose):
+    best, losses = regraft(crown.children, weights, crown.sizes, moves), [np.empty(0)]
+    for n_steps in track(_rounds(training.n_steps, _STEPS_A_ROUND), "disk", verbose):
         trainer = DiskTrainer(_free_points(best), 0.99, training, device)
         losses.append(trainer.train(sampler, n_steps))
-        rival = regraft(decode(trainer.embedding()), weights, crown.sizes, sweeps)
-        best = keep_cheaper_parts(best, rival, weights, crown.sizes)
+        rival = regraft(decode(trainer.embedding()), weights, crown.sizes, moves)
+        best = keep_cheaper_parts(best, rival, weights, crown.sizes, moves.least_gain)
     return crown.with_top(best), np.concatenate(losses)
 
 
@@ -109,9 +118,9 @@ def _free_points(children: np.ndarray) -> np.ndarray:
     gaps = np.diff(angles[order], prepend=-np.inf, append=np.inf)
     nearer_gap = np.empty_like(angles)
     nearer_gap[order] = np.minimum(gaps[:-1], gaps[1:])
-    depths = np.arcsinh(1 / (100 * nearer_gap))
+    depths = np.arcsinh(1 / (_GAPS_PER_UNIT_RATE * nearer_gap))
     return on_circle(angles, 1.0) * np.tanh(depths / 2)[:, None]
 
 
-def _rounds(n_steps: int) -> list[int]:
-    return [min(_STEPS_A_ROUND, n_steps - done) for done in range(0, n_steps, _STEPS_A_ROUND)]
+def _rounds(n_steps: int, steps_a_round: int) -> list[int]:
+    return [min(steps_a_round, n_steps - done) for done in range(0, n_steps, steps_a_round)]

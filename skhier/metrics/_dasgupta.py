@@ -1,0 +1,79 @@
+"""Dasgupta's cost."""
+
+from typing import Any
+
+import numpy as np
+from numba import njit
+from scipy import sparse
+
+from .._input.matrices import Matrix, as_matrix, read_rows, row_blocks
+from .._tree.dendrogram import Dendrogram
+from ._trees import as_dendrogram, common_merges
+
+
+def dasgupta_cost(similarities: Any, tree: Any) -> float:
+    """Return Dasgupta's cost of a tree. Lower is better, and no labels are needed.
+
+    It is the sum over pairs i < j of ``similarities[i, j]`` times the number of leaves under
+    their lowest common ancestor (Dasgupta, STOC 2016). The HypHC paper sums over ordered pairs,
+    so its figures are twice this. Takes O(n^2) time for a dense matrix and O(n + nnz log n) for
+    a sparse one, and reads a dense one in blocks.
+
+    Parameters
+    ----------
+    similarities : array-like or sparse matrix of shape (n, n)
+        In the order of the leaves. The diagonal is ignored, and a pair whose two entries differ
+        counts with their mean.
+    tree : Dendrogram, fitted estimator, linkage matrix or array of children
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> similarities = [[0, 5, 1], [5, 0, 1], [1, 1, 0]]
+    >>> dasgupta_cost(similarities, [[0, 1], [3, 2]])
+    16.0
+    >>> dasgupta_cost(similarities, [[0, 2], [3, 1]])
+    20.0
+    """
+    tree, matrix = as_dendrogram(tree), as_matrix(similarities, "similarities")
+    if matrix.shape != (tree.n_leaves, tree.n_leaves):
+        raise ValueError(
+            f"similarities must have one row and one column for each of the {tree.n_leaves} "
+            f"leaves; got shape {matrix.shape}."
+        )
+    weights = weights_across(matrix, tree)
+    if not np.isfinite(weights).all():
+        raise ValueError("similarities contains NaN or infinity, or values too large to add up.")
+    return float(weights @ tree.sizes)
+
+
+def weights_across(matrix: Matrix, tree: Dendrogram) -> np.ndarray:
+    """Return the sum of the similarities between each merge's two children."""
+    layout, twice = tree._layout, np.zeros(tree.n_leaves - 1)
+    if sparse.issparse(matrix):
+        edges = matrix.tocoo()
+        merges = common_merges(tree, edges.row, edges.col)
+        return np.bincount(merges + 1, edges.data.astype(np.float64), tree.n_leaves)[1:] / 2
+    for rows in row_blocks(matrix):
+        _add_rows(read_rows(matrix, rows), layout.starts[rows], layout.order, layout.gaps, twice)
+    return twice / 2
+
+
+@njit(nogil=True, cache=True)
+def _add_rows(
+    block: np.ndarray, positions: np.ndarray, order: np.ndarray, gaps: np.ndarray, sums: np.ndarray
+) -> None:
+    """Walk outwards from each row's leaf: it meets a leaf at the latest merge passed so far."""
+    for row, own in enumerate(positions):
+        for step, stop in ((1, len(order)), (-1, -1)):
+            merge, total = 0, 0.0
+            for position in range(own + step, stop, step):
+                passed = gaps[position - 1 if step > 0 else position]
+                if passed > merge:
+                    sums[merge] += total
+                    merge, total = passed, 0.0
+                total += block[row, order[position]]
+            sums[merge] += total
