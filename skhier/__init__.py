@@ -1,6 +1,7 @@
 """Hierarchical clustering from several views or from comparisons."""
 
 from ._estimators.hyphc import HypHC
+from ._estimators.mhc import MHC
 from ._estimators.quadruplet import QuadrupletAL
 from ._estimators.quadruplet_kernel import QuadrupletKernelAL
 from ._input.views import Views
@@ -10,6 +11,7 @@ from .io._saved import load, save
 from .metrics import dendrogram_purity, dendrogram_purity_score, make_purity_scorer
 
 __all__ = [
+    "MHC",
     "Dendrogram",
     "HypHC",
     "QuadrupletAL",

@@ -29,6 +29,12 @@ def sort_merges(children: np.ndarray, values: np.ndarray) -> SortedMerges:
     )
 
 
+def round_to_ties(values: np.ndarray) -> np.ndarray:
+    """Keep 12 significant digits, so that values which only rounding has parted are equal."""
+    fractions, exponents = np.frexp(values)
+    return np.ldexp(np.round(fractions * 2.0**40), exponents - 40)
+
+
 def balance_ties(children: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Rebuild each connected set of merges with equal values as a balanced tree.
 

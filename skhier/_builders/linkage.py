@@ -14,7 +14,7 @@ from .agglomerate import (
     merge_cheapest,
     nearest_slots,
 )
-from .assemble import SortedMerges, balance_ties, sort_merges
+from .assemble import SortedMerges, balance_ties, round_to_ties, sort_merges
 from .heights import row_spreads
 
 _EXACT_ROWS = 20_000
@@ -70,10 +70,7 @@ def average_linkage(
     while len(clusters.nodes) > _EXACT_ROWS:
         clusters, neighbors = _merge_along_graph(clusters, forest, neighbors, rng), None
     _merge_exactly(clusters, forest)
-    # Ties that rounding has split are ties: 12 digits are kept.
-    fractions, exponents = np.frexp(forest.values)
-    values = np.ldexp(np.round(fractions * 2.0**40), exponents - 40)
-    return sort_merges(*balance_ties(forest.children, values))
+    return sort_merges(*balance_ties(forest.children, round_to_ties(forest.values)))
 
 
 def _merge_along_graph(

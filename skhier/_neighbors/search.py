@@ -6,7 +6,7 @@ from scipy import sparse
 from .._input.matrices import Matrix
 from .dense import search_dense
 from .sparse_rows import (
-    count_operations,
+    count_steps,
     drop_unused_columns,
     measure_sparse,
     search_sparse,
@@ -64,6 +64,8 @@ def nearest_neighbors(
         raise ValueError(f"queries have {queries.shape[1]} columns, points {points.shape[1]}.")
     if queries is not None and queries.shape[0] == 0:
         return np.empty((0, k), np.intp), np.empty((0, k))
+    if queries is points:  # each may find itself, and the searches can still share their work
+        queries = None
     search = _search_csr if sparse.issparse(points) or sparse.issparse(queries) else _search_array
     found = search(points, k + own, queries, np.random.default_rng(0) if rng is None else rng)
     return _without_self(*found) if own else found
@@ -94,14 +96,14 @@ def _search_csr(
     points = _canonical(points)
     points, asked = drop_unused_columns(points, points if queries is None else _canonical(queries))
     n, q = points.shape[0], asked.shape[0]
-    if min(n, q) <= 2 * _BREAK_EVEN_ROWS or (
-        count_operations(points, asked) <= _BREAK_EVEN_STEPS * (n + q)
-    ):
-        return _nearest_first(*search_sparse(points, k, asked))
-    basis = sketch_basis(points, rng)
-    sketched = None if queries is None else _sketch(asked, basis)
-    candidates = _search_array(_sketch(points, basis), min(n, 2 * k + 30), sketched, rng)[0]
-    indices, distances = _nearest_first(candidates, measure_sparse(points, asked, candidates))
+    few = min(n, q) <= 2 * _BREAK_EVEN_ROWS
+    if few or count_steps(points, asked) <= _BREAK_EVEN_STEPS * (n + q):
+        indices, distances = _nearest_first(*search_sparse(points, k, asked))
+    else:
+        basis = sketch_basis(points, rng)
+        sketched = None if queries is None else _sketch(asked, basis)
+        likely = _search_array(_sketch(points, basis), min(n, 2 * k + 30), sketched, rng)[0]
+        indices, distances = _nearest_first(likely, measure_sparse(points, asked, likely))
     return indices[:, :k].copy(), distances[:, :k].copy()
 
 

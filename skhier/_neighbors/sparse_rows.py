@@ -4,6 +4,11 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
+_BLOCK_PAIRS = 2**21
+# BLAS is faster for a column in which more than this share of the pairs both have an entry.
+_FULL_SHARE = 0.04
+# Dot products round, so that a few more rows than asked for are measured.
+_SPARE = 2
 _SKETCH_WIDTH = 128
 _SKETCH_SAMPLE = 20_000
 
@@ -27,17 +32,31 @@ def drop_unused_columns(
     return narrow[0], narrow[1]
 
 
-def count_operations(points: sparse.csr_array, queries: sparse.csr_array) -> float:
-    """The work of ``search_sparse``: one step per pair of rows, and one per shared entry."""
-    per_column = np.bincount(points.indices, minlength=points.shape[1])
-    return float(points.shape[0]) * queries.shape[0] + float(per_column[queries.indices].sum())
+def count_steps(points: sparse.csr_array, queries: sparse.csr_array) -> float:
+    """The work of ``search_sparse``: about one step per pair of rows and per shared entry."""
+    pairs = float(points.shape[0]) * queries.shape[0]
+    return pairs + float(np.minimum(_shared_entries(points, queries), _FULL_SHARE * pairs).sum())
 
 
 def search_sparse(
     points: sparse.csr_array, k: int, queries: sparse.csr_array
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return each query's ``k`` nearest points, unsorted, and their squared distances."""
-    indices = _scan_columns(_parts(points), _parts(points.tocsc()), _parts(queries), k)
+    """Return each query's ``k`` nearest points and a few more, unsorted, with squared distances."""
+    n, q = points.shape[0], queries.shape[0]
+    # Well-filled columns go through BLAS, in arrays a few times the size of their own entries.
+    is_full = _shared_entries(points, queries) > _FULL_SHARE * n * q
+    is_full &= np.bincount(points.indices, minlength=len(is_full)) > _FULL_SHARE**0.5 * n
+    full, rest = np.flatnonzero(is_full), np.flatnonzero(~is_full)
+    full_points = points[:, full].astype(np.float64).toarray()
+    full_queries, rest_queries = queries[:, full].astype(np.float64), queries[:, rest]
+    columns = _parts(points[:, rest].tocsc())
+    squares = points.astype(np.float64).power(2).sum(axis=1)
+    indices = np.empty((q, min(n, k + _SPARE)), np.intp)
+    step = max(16, _BLOCK_PAIRS // max(n, len(full)))
+    for start in range(0, q, step):
+        rows = slice(start, start + step)
+        dots = full_queries[rows].toarray() @ full_points.T
+        _scan_columns(columns, _parts(rest_queries[rows]), squares, dots, indices[rows])
     return indices, measure_sparse(points, queries, indices)
 
 
@@ -62,6 +81,12 @@ def sketch_basis(points: sparse.csr_array, rng: np.random.Generator) -> np.ndarr
     return sample.T @ (left @ (rotation / np.sqrt(np.maximum(squares, floor))))
 
 
+def _shared_entries(points: sparse.csr_array, queries: sparse.csr_array) -> np.ndarray:
+    """For each column, the number of pairs of a point and a query that both have an entry."""
+    counts = [np.bincount(rows.indices, minlength=rows.shape[1]) for rows in (points, queries)]
+    return counts[0] * counts[1]
+
+
 def _parts(matrix: sparse.csr_array | sparse.csc_array) -> _Parts:
     # One type for each array, so that the kernels compile once.
     return (
@@ -72,18 +97,15 @@ def _parts(matrix: sparse.csr_array | sparse.csc_array) -> _Parts:
 
 
 @njit(nogil=True, cache=True)
-def _scan_columns(points: _Parts, columns: _Parts, queries: _Parts, k: int) -> np.ndarray:
-    (point_starts, _, point_values), (column_starts, column_rows, column_values) = points, columns
+def _scan_columns(
+    columns: _Parts, queries: _Parts, squares: np.ndarray, products: np.ndarray, indices: np.ndarray
+) -> None:
+    """Add the sparse columns' share to the dot products, and list each query's best points."""
+    column_starts, column_rows, column_values = columns
     query_starts, query_columns, query_values = queries
-    n = len(point_starts) - 1
-    # Squares are summed in the order of the products, so that copies of a row cancel exactly.
-    squares = np.zeros(n)
-    for point in range(n):
-        for value in point_values[point_starts[point] : point_starts[point + 1]]:
-            squares[point] += value * value
-    indices = np.zeros((len(query_starts) - 1, k), np.intp)
-    dots, best = np.zeros(n), np.empty(k)
-    for row in range(len(indices)):
+    k = indices.shape[1]
+    best = np.empty(k)
+    for row, dots in enumerate(products):
         for entry in range(query_starts[row], query_starts[row + 1]):
             column, value = np.intp(query_columns[entry]), query_values[entry]
             span = slice(column_starts[column], column_starts[column + 1])
@@ -91,7 +113,7 @@ def _scan_columns(points: _Parts, columns: _Parts, queries: _Parts, k: int) -> n
             for place in range(len(holders)):
                 dots[holders[place]] += value * values[place]
         best[:] = worst = np.inf
-        for point in range(n):
+        for point in range(len(squares)):
             score = squares[point] - 2 * dots[point]
             if score < worst or point < k:
                 place = min(point, k - 1)
@@ -100,8 +122,6 @@ def _scan_columns(points: _Parts, columns: _Parts, queries: _Parts, k: int) -> n
                     place -= 1
                 best[place], indices[row, place] = score, point
                 worst = best[-1]
-        dots[:] = 0.0
-    return indices
 
 
 @njit(nogil=True, cache=True)

@@ -1,0 +1,1 @@
+"""The stages that turn several views into one geometry, without torch."""
