@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils import Tags
+from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._input.blocks import RowFunction, gather, is_lazy, map_blocks
 from .._input.fingerprints import find_first_copies, fingerprint_rows
 from .._input.gate import as_views, check_values
+from .._input.matrices import is_frame
 from .._input.schema import conform_views, join_columns
 from .._input.views import Views
 from ..metrics._cohesion import MAX_ROWS, neighbor_cohesion
@@ -101,6 +102,8 @@ class FeatureTreeEstimator(TreeEstimator):
         raise NotImplementedError
 
     def _check_fit_views(self, X: Any) -> Views:
+        if is_frame(X) and get_tags(self).input_tags.pairwise:
+            X = [X]  # its columns name rows, so a "__" in them marks no view
         views = as_views(X, self.view_sizes)
         if len(views) < 2:
             raise ValueError(f"A tree needs at least 2 rows; got {len(views)} sample(s).")

@@ -15,7 +15,9 @@ ESTIMATORS = {
 }
 
 # The NamedTuples in fitted attributes.
-RECORDS: dict[str, str] = {}
+RECORDS = {
+    "ColumnScaling": "skhier._hyperbolic.standardize.ColumnScaling",
+}
 
 
 def find_class(name: str, registry: dict[str, str]) -> type:

@@ -35,6 +35,9 @@ def encode(value: Any, arrays: list[np.ndarray]) -> Any:
             return encode(value.tolist(), arrays)
         arrays.append(value)
         return {"type": "array", "number": len(arrays) - 1}
+    if hasattr(value, "to_numpy") and value.ndim == 1:  # labels from pandas, maybe by name
+        named = hasattr(value, "iloc") and value.index.inferred_type == "string"
+        return encode(value.to_dict() if named else value.tolist(), arrays)
     if isinstance(value, Memory | os.PathLike):
         location = value.location if isinstance(value, Memory) else value
         return None if location is None else os.fspath(location)
@@ -76,6 +79,8 @@ def _take_apart(value: Any) -> tuple[dict[str, str], dict[str, Any]]:
         return {"type": "RandomState"}, dict(value.get_state(legacy=False))
     if name := find_name(type(value), RECORDS):
         return {"type": "record", "name": name}, value._asdict()
+    if hasattr(value, "_asdict"):
+        raise TypeError(f"{type(value).__name__} is not among the RECORDS of _saved_names.py")
     raise TypeError(f"the format has no place for a {type(value).__name__}")
 
 
