@@ -51,7 +51,7 @@ def view_support(
 def _has_direction(vectors: Matrix) -> np.ndarray:
     if sparse.issparse(vectors):
         return np.asarray(abs(vectors).sum(axis=1)).ravel() > 0
-    return np.asarray(vectors).any(axis=1)
+    return np.asarray(vectors.any(axis=1))
 
 
 @njit(nogil=True, cache=True)

@@ -1,9 +1,12 @@
 """Labels as colours, the same in the pictures and in the explorer."""
 
 import colorsys
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+
+from .._input.labels import _in_order_of
 
 # Grey is left out: it stands for a branch that no label or group owns.
 _FIRST_COLORS = (
@@ -23,9 +26,14 @@ def palette(count: int) -> list[str]:
     return colors
 
 
-def encode_labels(labels: ArrayLike, n_leaves: int) -> tuple[np.ndarray, list[str]]:
-    """Return each leaf's class as a number from 0, and the classes' names in sorted order."""
-    values = np.asarray(labels)
+def encode_labels(
+    labels: Any, n_leaves: int, names: Sequence[str] | None
+) -> tuple[np.ndarray, list[str]]:
+    """Return each leaf's class as a number from 0, and the classes' names in sorted order.
+
+    A dict or a Series is matched to the leaves by name. A missing label is a class of its own.
+    """
+    values = np.asarray(_in_order_of(names, labels, "labels"))
     if values.shape != (n_leaves,):
         raise ValueError(
             f"labels must have one entry per leaf, shape ({n_leaves},); got {values.shape}."

@@ -41,7 +41,8 @@ class Dendrogram:
     view_names : sequence of str, optional
         The views that the tree was built from.
     view_support : array-like of shape (n - 1, n_views), optional
-        How strongly each view supports each merge's branch, from -1 to 1.
+        How strongly each view supports each merge's branch, from -1 to 1. The estimators give
+        the branch's cosine silhouette against its sibling, and 0 where a view cannot tell.
 
     Examples
     --------
@@ -214,7 +215,7 @@ class Dendrogram:
         path : str or path, optional
             Also write the page to this file.
         labels : array-like of shape (n,), optional
-            Known classes, whose mix is shown for every branch.
+            Known classes, whose mix is shown for every branch. A Series is matched by name.
         n_clusters : int, optional
             Where the cut starts. By default the best of :meth:`rank_cuts`.
         title : str, default="Dendrogram"

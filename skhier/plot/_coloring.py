@@ -31,7 +31,7 @@ def color_tree(tree: Dendrogram, labels: ArrayLike | None, n_clusters: int | Non
     if n_clusters is not None:
         check_integer("n_clusters", n_clusters, 1, tree.n_leaves)
     if labels is not None:
-        codes, names = encode_labels(labels, tree.n_leaves)
+        codes, names = encode_labels(labels, tree.n_leaves, tree.names)
         owners = _dominant_classes(tree, codes)
     else:
         n_clusters = n_clusters or int(tree.rank_cuts(1)[0])

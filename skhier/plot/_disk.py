@@ -77,12 +77,13 @@ def disk(
     )
     shown = distinct_rows(leaves, 4 * _GRID)
     area = np.clip(2000 / n, 5, 30)
-    ax.scatter(*leaves[shown].T, s=area, c=coloring.of(shown), linewidths=0, zorder=3)
+    x, y = leaves[shown].T
+    ax.scatter(x, y, s=area, c=coloring.of(shown), linewidths=0, zorder=3)
     ax.plot(*points[-1], "o", color=coloring.of(np.array([-1]))[0], markersize=5)
 
     reach = 1.03
     if embedding is None and tree.names is not None and n <= MOST_NAMES:
-        reach /= 1 - _name_leaves(ax, leaves, [shortened(name) for name in tree.names])
+        reach /= 1 - _name_leaves(ax, leaves, [shortened(name, 20) for name in tree.names])
     ax.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
     ax.set_axis_off()
     add_legend(ax, coloring.names, list(coloring.colors[:-1]))

@@ -13,7 +13,6 @@ INK, GREY = "#1f2933", "#8793a0"
 MOST_NAMES = 120
 
 _LEGEND_ROWS = 15
-_LONGEST_NAME = 32
 _CJK_FONTS = (
     *("Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Hiragino Sans"),
     *("Microsoft YaHei", "Arial Unicode MS", "WenQuanYi Micro Hei"),
@@ -35,10 +34,10 @@ def literal() -> dict[str, Any]:
     return {"parse_math": False, "usetex": False, "fontfamily": fonts}
 
 
-def shortened(name: str) -> str:
-    """Return the name on one line, cut where it would crowd out the picture."""
+def shortened(name: str, longest: int = 32) -> str:
+    """Return the name on one line, without its middle if it would crowd out the picture."""
     name = " ".join(name.split())
-    return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
+    return name if len(name) <= longest else f"{name[: longest - 7]}…{name[-6:]}"
 
 
 def add_legend(ax: Axes, names: Sequence[str], colors: Sequence[Any]) -> None:

@@ -69,7 +69,7 @@ def subtree(
     stacks = _image_stacks(images, tree)
     captions = [shortened(tree.names[leaf]) if tree.names else f"#{leaf}" for leaf in leaves]
     if labels is not None:
-        codes, classes = encode_labels(labels, tree.n_leaves)
+        codes, classes = encode_labels(labels, tree.n_leaves, tree.names)
         for column, leaf in enumerate(leaves):
             captions[column] += "\n" + shortened(classes[codes[leaf]])
 

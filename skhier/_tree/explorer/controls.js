@@ -58,13 +58,15 @@ on("scroller", "keydown", (event) => {
   action();
 });
 
-on("cut", "pointerdown", (event) => byId("cut").setPointerCapture(event.pointerId));
-on("cut", "pointermove", (event) => {
-  if (!byId("cut").hasPointerCapture(event.pointerId)) return;
-  tree.cutAt(drawing.heightAt(event.clientX));
-  byId("groups").value = tree.groups;
-  refresh();
-});
+for (const id of CUT_PARTS) {
+  on(id, "pointerdown", (event) => byId(id).setPointerCapture(event.pointerId));
+  on(id, "pointermove", (event) => {
+    if (!byId(id).hasPointerCapture(event.pointerId)) return;
+    tree.cutAt(drawing.heightAt(event.clientX));
+    byId("groups").value = tree.groups;
+    refresh();
+  });
+}
 on("groups", "input", ({ target }) => {
   if (!target.value || !target.validity.valid) return;
   tree.cutInto(target.valueAsNumber);

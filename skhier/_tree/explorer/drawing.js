@@ -1,6 +1,7 @@
 // Draws the rows that are in sight and no others, so the cost does not grow with the tree.
 
 const ROW = 22, AXIS = 42, MARGIN = 22, MIX_WIDTH = 84, MIX_PARTS = 12;
+const CUT_PARTS = ["cut", "handle"]; // the line lies under the knobs, its handle over the axis
 
 const byId = (id) => document.getElementById(id);
 const counted = (count, one, many) => `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
@@ -21,7 +22,8 @@ class Drawing {
   constructor(tree) {
     this.tree = tree;
     this.scroller = byId("scroller");
-    this.topHeight = 1.04 * tree.height(tree.root) || 1;
+    // Identical rows merge at heights too near 0 for an axis to span.
+    this.topHeight = tree.height(tree.root) > 1e-200 ? 1.04 * tree.height(tree.root) : 1;
   }
 
   x(height) { return this.leafX - (height / this.topHeight) * (this.leafX - MARGIN); }
@@ -46,7 +48,7 @@ class Drawing {
     const { tree, scroller } = this;
     this.width = scroller.clientWidth;
     this.height = scroller.clientHeight;
-    this.leafX = Math.max(0.35 * this.width, this.width - (tree.data.labels ? 370 : 280));
+    this.leafX = Math.max(0.35 * this.width, this.width - (tree.data.labels ? 400 : 280));
     byId("picture").style.height = `${this.height}px`;
     byId("spacer").style.height = `${Math.max(this.height, AXIS + ROW * tree.rows.length + 8)}px`;
     this.scrolled = scroller.scrollTop;
@@ -60,7 +62,9 @@ class Drawing {
     byId("links").replaceChildren(...joints.map((node) => this.link(node)));
     byId("knobs").replaceChildren(...knobs.map((node) => this.knob(node)));
     byId("axis").replaceChildren(...this.axis());
-    byId("cut").setAttribute("transform", `translate(${this.x(tree.cutHeight)})`);
+    for (const id of CUT_PARTS) {
+      byId(id).setAttribute("transform", `translate(${this.x(tree.cutHeight)})`);
+    }
   }
 
   part(kind, node, isSelected, ...content) {
@@ -90,8 +94,8 @@ class Drawing {
     const caption = svg("text", { class: "name", x, y }, name);
     if (tree.data.labels) {
       const [code, count] = tree.mix(node)[0];
-      const share = tree.isLeaf(node) ? "" : `${Math.floor((100 * count) / tree.size[node])}% `;
-      caption.append(svg("tspan", { class: "faint", dx: 8 }, share + tree.data.classes[code]));
+      const share = tree.isLeaf(node) ? "" : ` (${Math.floor((100 * count) / tree.size[node])}%)`;
+      caption.append(svg("tspan", { class: "faint", dx: 8 }, tree.data.classes[code] + share));
     }
     row.append(caption);
     return row;

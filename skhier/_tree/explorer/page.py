@@ -39,7 +39,8 @@ def format_page(
     title: str,
 ) -> Page:
     """Return the explorer of one tree, with its style, script and data inline."""
-    codes, classes = (None, []) if labels is None else encode_labels(labels, len(children) + 1)
+    n = len(children) + 1
+    codes, classes = (None, []) if labels is None else encode_labels(labels, n, names)
     support = None if view_support is None else view_support.astype(np.float64).round(2)
     data = {
         "children": children.ravel().tolist(),

@@ -62,7 +62,7 @@ function memberItems(tree, node) {
 
 // A leading apostrophe keeps a spreadsheet from running the text as a formula.
 function csvText(text) {
-  const isFormula = /^\s*[=+\-@]|^[\t\r]/.test(text) && !/^[+-]?\d+(\.\d+)?$/.test(text);
+  const isFormula = /^'*[=+\-@\t\r]/.test(text) && !/^-\d+(\.\d+)?$/.test(text);
   return `"${isFormula ? "'" : ""}${text.replaceAll('"', '""')}"`;
 }
 

@@ -98,7 +98,9 @@ class Tree {
   color(node) {
     if (this.isAboveCut(node)) return "#8793a0";
     const { colors, labels } = this.data, run = this.run[this.start[node]];
-    return colors[labels ? this.mix(this.runBranch[run])[0][0] : run % colors.length];
+    if (labels) return colors[this.mix(this.runBranch[run])[0][0]];
+    // Few groups have the colours of the pictures; many reuse them, with neighbours kept apart.
+    return colors[this.groups <= colors.length ? this.runGroup[run] : run % colors.length];
   }
 
   resetFolds() {

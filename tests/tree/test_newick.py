@@ -1,0 +1,42 @@
+import io
+from itertools import combinations
+
+import dendropy
+import numpy as np
+import pytest
+from Bio import Phylo
+from scipy.cluster.hierarchy import cophenet
+
+from skhier import Dendrogram
+from tests.tree.trees import AWKWARD_NAMES, balanced, chain, random_tree
+
+
+@pytest.mark.parametrize("make_tree", [random_tree, chain, balanced])
+@pytest.mark.parametrize("n", [2, 23])
+def test_biopython_reads_back_the_order_and_every_distance(make_tree, n):
+    tree = make_tree(n)
+    read = Phylo.read(io.StringIO(tree.to_newick()), "newick")
+    assert [int(leaf.name) for leaf in read.get_terminals()] == tree.leaf_order.tolist()
+    paths = [read.distance(str(i), str(j)) for i, j in combinations(range(n), 2)]
+    np.testing.assert_allclose(paths, 2 * cophenet(tree.to_linkage()), rtol=1e-12)
+
+
+def test_names_stay_text(tmp_path):
+    tree, file = random_tree(len(AWKWARD_NAMES), names=AWKWARD_NAMES), tmp_path / "tree.nwk"
+    assert tree.to_newick(file) == file.read_text(encoding="utf-8")
+    expected = [AWKWARD_NAMES[leaf] for leaf in tree.leaf_order]
+    by_dendropy = dendropy.Tree.get(data=tree.to_newick(), schema="newick")
+    assert [leaf.taxon.label for leaf in by_dendropy.leaf_node_iter()] == expected
+    by_biopython = Phylo.read(io.StringIO(tree.to_newick()), "newick")
+    assert [leaf.name for leaf in by_biopython.get_terminals()] == expected
+
+
+def test_line_breaks_and_empty_names():
+    tree = Dendrogram([[0, 1]], [0.0], ["two\r\nlines", ""])
+    assert tree.to_newick() == "('two lines':0.0,'':0.0);\n"
+
+
+def test_a_chain_far_deeper_than_the_stack():
+    n = 50_000
+    tail = "".join(f":1.0,{leaf}:{leaf}.0)" for leaf in range(1, n))
+    assert chain(n).to_newick() == "(" * (n - 1) + "0" + tail + ";\n"
