@@ -1,0 +1,55 @@
+"""What the commands say about their input and about the tree."""
+
+import logging
+from collections.abc import Mapping
+from typing import TextIO
+
+import numpy as np
+from sklearn.metrics import adjusted_rand_score
+
+from .. import Dendrogram, Views, dendrogram_purity_score
+from ..io._messages import listing
+
+say = logging.getLogger("skhier.cli").info
+
+
+def describe_views(views: Views) -> None:
+    """Say how many rows, views and columns there are, and how they are named."""
+    names = f" ({listing(views.row_names, 4)})" if views.row_names else ", without names,"
+    n_views = len(views.arrays)
+    say(f"{len(views):,} rows{names} in {n_views} view{'s' * (n_views > 1)}:")
+    for name, size, features in zip(
+        views.view_names, views.view_sizes, views.feature_names, strict=True
+    ):
+        columns = f" ({listing(features, 4)})" if features else ""
+        say(f"  {name}: {size:,} column{'s' * (size > 1)}{columns}")
+
+
+def print_scores(
+    tree: Dendrogram, target: np.ndarray, cuts: Mapping[str, np.ndarray], stream: TextIO
+) -> None:
+    """Print the purity of the tree and the ARI of each cut, over the rows that have a label."""
+    known = target.astype(str) != ""
+    classes = target[known]
+    n_classes = len(np.unique(classes))
+    if n_classes == len(classes):
+        print("No purity: no two rows have the same label.", file=stream)
+        return
+    purity = dendrogram_purity_score(classes, _prune(tree.children, known))
+    print(f"Purity: {purity:.4f} ({n_classes} classes, {len(classes):,} rows)", file=stream)
+    for groups in cuts.values():
+        ari = adjusted_rand_score(classes, groups[known])
+        print(f"ARI of {groups.max() + 1} groups: {ari:.4f}", file=stream)
+
+
+def _prune(children: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    """The merges of the tree over the kept leaves alone."""
+    n_kept, gone = int(kept.sum()), -1
+    node_for = np.where(kept, np.cumsum(kept) - 1, gone).tolist()
+    merges: list[tuple[int, int]] = []
+    for left, right in children.tolist():
+        pair = node_for[left], node_for[right]
+        node_for.append(max(pair) if gone in pair else n_kept + len(merges))
+        if gone not in pair:
+            merges.append(pair)
+    return np.array(merges)

@@ -1,0 +1,75 @@
+"""A tree as CSV files and as a picture."""
+
+import csv
+import io
+import warnings
+from collections.abc import Mapping
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .. import Dendrogram
+from ..io._names import as_spreadsheet_text
+
+PICTURE_SUFFIXES = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
+_FIGURE_SIZES = {"dendrogram": (11, 5.5), "disk": (8.5, 7), "loss": (9, 6)}
+
+
+def format_groups(tree: Dendrogram, groups: Mapping[str, np.ndarray]) -> str:
+    """CSV with each leaf's name, or its row number from 0, and a column for each cut."""
+    names = map(as_spreadsheet_text, tree.names or map(str, range(tree.n_leaves)))
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(["name", *groups])
+    writer.writerows(zip(names, *(labels.tolist() for labels in groups.values()), strict=True))
+    return text.getvalue()
+
+
+def write_csv(text: str, path: Path) -> None:
+    """Write UTF-8, with the mark that Excel needs if there is more than ASCII."""
+    path.write_bytes(text.encode("utf-8" if text.isascii() else "utf-8-sig"))
+
+
+def format_linkage(tree: Dendrogram) -> str:
+    """SciPy's linkage matrix, with every digit: heights may differ in the last one alone."""
+    merges = zip(tree.children.tolist(), tree.heights.tolist(), tree.sizes.tolist(), strict=True)
+    lines = (f"{left},{right},{height!r},{size}\n" for (left, right), height, size in merges)
+    return "left,right,height,size\n" + "".join(lines)
+
+
+def check_matplotlib(advice: str) -> None:
+    """Raise unless pictures can be drawn."""
+    if find_spec("matplotlib") is None:
+        raise ImportError(
+            "A picture needs matplotlib, from the 'plot' extra: run pip install \".[plot]\" in "
+            f"your clone of skhier, or {advice}."
+        )
+
+
+def write_picture(
+    model: Any, kind: str, labels: np.ndarray | None, n_clusters: int | None, path: Path
+) -> None:
+    """Draw without pyplot, so that no display is needed."""
+    from matplotlib.figure import Figure
+
+    from .. import plot
+
+    figure = Figure(figsize=_FIGURE_SIZES[kind], layout="constrained")
+    if kind == "loss":
+        plot.loss_curves(model, ax=figure.subplots())
+    else:
+        draw = plot.disk if kind == "disk" else plot.dendrogram
+        draw(model, labels=labels, n_clusters=n_clusters, ax=figure.subplots())
+    with warnings.catch_warnings(record=True) as caught:
+        figure.savefig(path, dpi=150)
+    for message in dict.fromkeys(_summarise(str(warning.message)) for warning in caught):
+        warnings.warn(message, stacklevel=2)
+
+
+def _summarise(message: str) -> str:
+    """Matplotlib warns once for every letter that its fonts lack."""
+    if message.startswith("Glyph "):
+        return "No installed font has all the names' letters, so the picture shows some as boxes."
+    return message

@@ -1,0 +1,59 @@
+"""Names of rows and columns: when two are the same, and what a column's name says it holds."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+
+_ID_WORDS = frozenset(
+    {"id", "ids", "idx", "index", "name", "names", "rowname", "rownames", "barcode", "#", "nr"}
+    | {"no", "sample", "subject", "patient", "participant", "specimen", "item", "object", "cell"}
+    | {"sampleid", "cellid", "patientid", "subjectid", "userid", "itemid", "rowid", "identifier"}
+)
+# In order of preference.
+LABEL_WORDS = (
+    *("label", "labels", "truelabel", "truelabels", "class", "classes", "target", "truth"),
+    *("groundtruth", "gt", "gnd", "y", "celltype", "species", "category", "type", "group"),
+    "cluster",
+)
+
+
+def clean(name: object) -> str:
+    """Drop the differences that nobody can see: outer spaces, and how accents are stored."""
+    return unicodedata.normalize("NFC", str(name)).strip().strip("\0\ufeff\u200b")
+
+
+def loosely(name: str) -> str:
+    """A key shared by spellings that differ in case, punctuation or leading zeros alone."""
+    folded = unicodedata.normalize("NFKC", name).casefold()
+    words = re.split(r"[\s._'\"\-\u2010-\u2015\u2018-\u201d]+", folded)
+    return re.sub(r"(?<!\d)0+(?=\d)", "", " ".join(words).strip())
+
+
+def first_repeat(names: Iterable[str]) -> str | None:
+    """The first name that occurs more than once."""
+    return next((name for name, count in Counter(names).items() if count > 1), None)
+
+
+def squeeze(column: str) -> str:
+    """A column's name in lower case, with no spaces or punctuation between its words."""
+    return re.sub(r"[\s._-]+", "", column.casefold())
+
+
+def says_id(column: str) -> bool:
+    """Whether a column's name announces identifiers: ``id``, ``sample``, ``PatientID`` ..."""
+    ending = re.search(r"(?i:[\s._-](id|name|barcode))$|[a-z]I[Dd]$", column)
+    numbered = re.sub(r"(number|num|no|nr)$", "", squeeze(column))
+    return bool(ending) or not _ID_WORDS.isdisjoint({squeeze(column), numbered})
+
+
+def label_columns(columns: Iterable[str]) -> list[str]:
+    """The columns whose names announce known classes, likeliest first."""
+    found = [column for column in columns if squeeze(column) in LABEL_WORDS]
+    return sorted(found, key=lambda column: LABEL_WORDS.index(squeeze(column)))
+
+
+def as_spreadsheet_text(name: str) -> str:
+    """Put an apostrophe before a name that a spreadsheet would run as a formula."""
+    formula = re.match(r"'*[=+\-@\t\r]", name) and not re.fullmatch(r"-\d+(\.\d+)?", name)
+    return f"'{name}" if formula else name
