@@ -25,7 +25,9 @@ _BYTE_ORDER_MARKS = {
 _SAMPLE_LINES = 60
 
 
-def read_delimited(path: Path, encoding: str | None, several_columns: bool) -> Grid:
+def read_delimited(
+    path: Path, encoding: str | None, several_columns: bool, decimal: str | None
+) -> Grid:
     """Read a text table. With ``several_columns``, spaces may separate words as well."""
     content = path.read_bytes()
     if content.startswith(b"\x1f\x8b"):
@@ -42,6 +44,8 @@ def read_delimited(path: Path, encoding: str | None, several_columns: bool) -> G
         separator, body = declared[1], ("\n" if line == sample[0] else line for line in lines())
     else:
         separator, body = _find_separator(sample, several_columns), lines()
+    if separator == decimal and not any('"' in line for line in sample):
+        separator = ";"  # one column of numbers with decimal commas
     if separator != ",":
         inform(f"{path}: cells are separated by {_SEPARATORS.get(separator, separator)}.")
     return make_grid(str(path), _numbered_rows(path, body, separator), separator)

@@ -45,12 +45,14 @@ def stem(path: Path) -> str:
     return Path(path.name.removesuffix(".gz")).stem
 
 
-def read_grids(path: Path, encoding: str | None, several_columns: bool = False) -> dict[str, Grid]:
+def read_grids(
+    path: Path, encoding: str | None, *, several_columns: bool = False, decimal: str | None = None
+) -> dict[str, Grid]:
     """Read the sheets of a workbook by title, or one text table under the file's name."""
     if path.suffix.lower() in (".xlsx", ".xlsm"):
         grids = read_workbook(path)
     else:
-        grids = {stem(path): read_delimited(path, encoding, several_columns)}
+        grids = {stem(path): read_delimited(path, encoding, several_columns, decimal)}
     if not any(grid.cells.size for grid in grids.values()):
         raise ValueError(f"{path} is empty.")
     return grids

@@ -64,7 +64,10 @@ def _titles(grid: Grid, top: int, body: Grid) -> list[str]:
     longer = body.lengths > length
     if grid.separator is None or not (body.cells[:, length:] != "").any():
         return titles
-    distinct = len(set(body.column(0))) == len(body.cells)
+    firsts = body.column(0)
+    # A lone column with decimal commas would also split in two.
+    halves = length == 1 and grid.separator == "," and all(map(is_number, firsts))
+    distinct = len(set(firsts)) == len(firsts) and not halves
     if longer.all() and length + 1 == len(titles) and distinct and not says_id(titles[0]):
         return ["", *titles[:-1]]  # R leaves out the cell above the row names
     raise _too_many_cells(body, int(longer.argmax()), length)
@@ -156,7 +159,7 @@ def _stands_out(values: np.ndarray) -> tuple[bool, bool]:
     monotone = (steps > 0).all(axis=1) | (steps < 0).all(axis=1)
     regular = monotone & (np.isclose(steps, steps[:, :1]).all(axis=1) | (width >= 8))
     outside = ((first < others.min(axis=0)) | (first > others.max(axis=0))).mean() > 0.5
-    alone_whole = not (first % 1).any() and (others % 1 != 0).mean() > 0.8
+    alone_whole = not (first % 1).any() and (others % 1 != 0).mean(axis=0).max() > 0.8
     if (first == np.arange(width)).all() and (alone_whole or outside):
         return True, True
     if width >= 3 and regular[0] and regular[1:].mean() < 0.1:

@@ -9,7 +9,7 @@ from ._grid import Grid
 from ._header import is_unnamed, name_columns
 from ._messages import inform, listing, warn
 from ._names import clean, squeeze
-from ._numbers import is_number
+from ._numbers import is_number, mostly_numbers
 
 _TOP_ROWS = 30
 _ROLE_WORDS = (
@@ -104,7 +104,7 @@ def _is_header(grid: Grid) -> bool:
         if counting and not grid.cells[0, 0]:
             return True
         below = grid.cells[1:_TOP_ROWS].ravel().tolist()
-        if counting and below and not any(map(is_number, below)):
+        if counting and below and not mostly_numbers(below):
             return True
         if counting:
             warn(

@@ -23,7 +23,7 @@ _FEWEST_IDS = 5
 
 def read_tables(path: Path, request: Request) -> list[Source]:
     """Read a text table, or each sheet of a workbook, as a view."""
-    grids = read_grids(path, request.encoding)
+    grids = read_grids(path, request.encoding, decimal=request.decimal)
     if len(grids) == 1:
         source = _read_table(*grids.values(), stem(path), request)
         source.offered += [title for title in grids if title != stem(path)]
@@ -71,7 +71,7 @@ def _read_table(grid: Grid, view: str, request: Request) -> Source:
     source.gaps = frozenset(np.searchsorted(table.lines, skipped).tolist())
     if numbers and request.row_names is not False:
         _doubt_ids(table, numbers, source)
-    if numbers and labels is None and request.labels is not False:
+    if numbers and labels is None and request.labels is None:
         _doubt_labels(table, numbers)
     _doubt_totals(table, numbers)
     return source
@@ -111,16 +111,20 @@ def _opens_with_ids(table: Grid) -> bool:
 
 
 def _is_numeric_id(table: Grid, j: int, values: np.ndarray) -> bool:
-    column, known = table.columns[j], values[np.isfinite(values)]
-    distinct = len(np.unique(known)) > len(known) / 2
-    if says_id(column) and not (known % 1).any():
-        # In a table of word counts, "no", "name" and "patient" are features.
-        return distinct or bool(re.search(r"(?i:[\s._-]id)$|[a-z]I[Dd]$", column))
-    if j == 0 and _opens_with_ids(table) and len(set(table.column(0))) == len(values):
-        return True
-    if not distinct or (known % 1).any():
+    column, whole = table.columns[j], not (values[np.isfinite(values)] % 1).any()
+    if not whole and j > 0:
         return False
-    if any(re.fullmatch(r"0\d+", cell) for cell in table.column(j)):
+    # As text, because long ids round to one float.
+    cells = table.column(j)
+    distinct = len(set(cells)) / len(cells)
+    if says_id(column) and whole:
+        # In a table of word counts, "no", "name" and "patient" are features.
+        return distinct > 0.5 or bool(re.search(r"(?i:[\s._-]id)$|[a-z]I[Dd]$", column))
+    if j == 0 and _opens_with_ids(table) and distinct == 1:
+        return True
+    if distinct <= 0.5 or not whole:
+        return False
+    if any(re.fullmatch(r"0\d+", cell) for cell in cells):
         return True
     run = np.sort(values) if j == 0 else values
     return len(values) >= _FEWEST_IDS and bool((np.diff(run) == 1).all())

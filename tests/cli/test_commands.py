@@ -1,0 +1,260 @@
+"""The commands, run as a user would, but inside this process."""
+
+import configparser
+import csv
+import os
+import signal
+import subprocess
+import sys
+from itertools import permutations
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import skhier
+from skhier.cli import main
+
+NAMES = ["=1+1", "<b>", "O'Neil (2)", "北京", "001", "NA", "a,b", '"q"', "-x", "@y", "'=z", "-7"]
+KINDS = np.repeat(["p", "q", "r"], 4)
+RNA, PROTEIN = np.repeat(np.eye(3) * 9, 4, axis=0) + np.random.default_rng(0).random((2, 12, 3))
+RESULTS = ["labels.csv", "linkage.csv", "model.skhier", "tree.html", "tree.nwk", "tree.png"]
+FIT = "fit rna.csv protein.csv --method mhc --no-picture"
+
+
+def write_rows(path, rows):
+    with open(path, "w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(rows)
+
+
+def read_rows(path):
+    with open(path, encoding="utf-8-sig", newline="") as file:
+        return list(csv.reader(file))
+
+
+def contents(folder):
+    return {path: path.is_file() and path.read_bytes() for path in Path(folder).rglob("*")}
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    write_rows("rna.csv", [["name", *"abc", "kind"], *zip(NAMES, *RNA.T, KINDS, strict=True)])
+    write_rows("protein.csv", [["name", *"def"], *[*zip(NAMES, *PROTEIN.T, strict=True)][::-1]])
+
+    def run_command(command, status=0):
+        returned, printed = main(command.split()), capsys.readouterr()
+        assert returned == status, printed.err
+        return printed
+
+    return run_command
+
+
+def test_fit_writes_what_the_library_computes(run):
+    printed = run("fit rna.csv --method mhc protein.csv --labels kind --clusters 3 --out a/b")
+    assert sorted(os.listdir("a/b")) == RESULTS
+    assert "12 rows" in printed.err
+    assert "rna: 3 columns ('a', 'b', 'c')" in printed.err
+    assert printed.out == "Purity: 1.0000 (3 classes, 12 rows)\nARI of 3 groups: 1.0000\n"
+
+    expected = skhier.MHC(3, random_state=0).fit([RNA, PROTEIN])
+    linkage = np.loadtxt("a/b/linkage.csv", delimiter=",", skiprows=1)
+    assert_array_equal(linkage, expected.linkage_matrix_)
+    assert [int(row[1]) for row in read_rows("a/b/labels.csv")[1:]] == list(expected.labels_)
+    tree = skhier.load("a/b/model.skhier").dendrogram_
+    assert tree.names == tuple(NAMES)
+    assert Path("a/b/tree.nwk").read_text(encoding="utf-8") == tree.to_newick()
+    assert Path("a/b/tree.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_names_stay_text_and_still_match(run):
+    run(f"{FIT} --clusters 3")
+    header, *rows = read_rows("result/labels.csv")
+    guarded = {"=1+1": "'=1+1", "-x": "'-x", "@y": "'@y", "'=z": "''=z"}
+    assert [name for name, _ in rows] == [guarded.get(name, name) for name in NAMES]
+    write_rows("shuffled.csv", [header, *rows[5:], *rows[:5]])
+    for labels in ("shuffled.csv", "rna.csv:kind"):
+        assert "Purity: 1.0000 (3 classes, 12" in run(f"cut result -k 3 --labels {labels}").err
+
+
+def test_cut_and_plot_do_not_refit(run, monkeypatch):
+    run(f"{FIT} -k 3")
+    monkeypatch.setattr(skhier.MHC, "fit", lambda *_: pytest.fail("refitted"))
+    tree = skhier.load("result/model.skhier").dendrogram_
+    assert run("cut result -k 3").out == Path("result/labels.csv").read_text("utf-8-sig")
+    assert run(f"cut result --height {tree.heights[-3]}").out == run("cut result -k 3").out
+    run("cut result/model.skhier --clusters 2,5 --out cuts.csv")
+    header, *rows = read_rows("cuts.csv")
+    assert header == ["name", "group_2", "group_5"]
+    assert_array_equal(np.array(rows)[:, 1:].astype(int), tree.cut([2, 5]))
+
+    run("plot result --labels rna.csv:kind")
+    run("plot result --kind disk --out disk.svg")
+    run("plot result -k 5 --out page.html")
+    assert Path("result/dendrogram.png").read_bytes().startswith(b"\x89PNG")
+    assert "<svg" in Path("disk.svg").read_text("utf-8")
+    assert Path("page.html").read_text("utf-8") == tree.to_html(n_clusters=5)
+    for command in ("cut result -k 2 -o cuts.csv", "plot result", "plot result --kind loss"):
+        assert len(run(command, 2).err.splitlines()) == 1
+
+
+def test_purity_counts_the_labelled_rows_only(run):
+    run(FIT)
+    write_rows("some.csv", zip(NAMES[::2], "xxyxzz", strict=True))
+    tree = skhier.load("result/model.skhier").dendrogram_
+    shares = []
+    known = dict(zip(range(0, 12, 2), "xxyxzz", strict=True))
+    for i, j in permutations(known, 2):
+        if known[i] == known[j]:
+            under = next(
+                set(leaves) for v in range(12, 23) if {i, j} <= set(leaves := tree.leaves(v))
+            )
+            shares.append(np.mean([known[k] == known[i] for k in under if k in known]))
+    assert f"Purity: {np.mean(shares):.4f}" in run("cut result -k 2 --labels some.csv").err
+
+
+def test_a_missing_view_is_said_even_when_quiet(run):
+    write_rows("protein.csv", read_rows("protein.csv")[:-1])
+    printed = run(f"{FIT} --labels kind --quiet")
+    assert printed.err.startswith("warning: View 'protein' is missing for 1 of 12 rows ('=1+1')")
+    assert len(read_rows("result/labels.csv")) == 13
+
+
+@pytest.mark.parametrize("method", ["4-al", "4k-al"])
+def test_comparisons_keep_the_files_numbers(run, method):
+    groups = np.arange(12) // 6
+    triples = permutations(range(12), 3)
+    rows = [(i, j, k) for i, j, k in triples if groups[i] == groups[j] != groups[k]]
+    write_rows("answers.csv", np.array(rows) + 1)
+    write_rows("truth.csv", [(k + 1, "ab"[groups[k]]) for k in range(11, -1, -1)])
+    options = "--kind triplet --repeats count --labels truth.csv --no-picture -k 2"
+    assert "Purity: 1.0000" in run(f"fit answers.csv --method {method} {options}").out
+    assert read_rows("result/labels.csv")[1:] == [[str(k + 1), str(groups[k])] for k in range(12)]
+    model = skhier.load("result/model.skhier")
+    assert model.repeats == "count"
+    assert model.score(np.array([["1", "2", "12"], ["10", "11", "3"]])) == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "estimator", "expected"),
+    [
+        ("", "CMHHC", {"random_state": 0, "device": "auto", "verbose": False}),
+        ("--tau 0.25 --k-pos=3 --seed 4", "CMHHC", {"tau": 0.25, "k_pos": 3, "random_state": 4}),
+        ("--view_weights 1,2 --verbose", "CMHHC", {"view_weights": (1, 2), "verbose": True}),
+        ("--method hyphc --init random --device cpu", "HypHC", {"init": "random", "device": "cpu"}),
+    ],
+)
+def test_options_reach_the_estimator(run, monkeypatch, options, estimator, expected):
+    seen = {}
+
+    def record(self, views):
+        seen.update(self.get_params())
+        raise ValueError("stop")
+
+    monkeypatch.setattr(getattr(skhier, estimator), "fit", record)
+    run(f"fit rna.csv protein.csv {options}", 2)
+    assert {name: seen[name] for name in expected} == expected
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("", "required: command"),
+        ("fit absent.csv --method mhc", "no file absent.csv"),
+        (f"{FIT} --tau 3", "unrecognized arguments: --tau"),
+        (f"{FIT} --method ward", "invalid choice"),
+        (f"{FIT} --clusters 0", "from 1 up"),
+        (f"{FIT} --clusters 13 --labels kind", "there are 12 objects"),
+        (f"{FIT} --device cuda", "CPU only"),
+        (f"{FIT} --kind triplet", "--kind goes with --method 4k-al or 4-al"),
+        (f"{FIT} --out rna.csv/result", "rna.csv is not a folder"),
+        ("fit rna.csv --method 4-al", "Say what a row means"),
+        ("cut . -k 2", "no model.skhier"),
+        ("cut rna.csv -k 2", "not a file that skhier.save wrote"),
+        ("plot rna.csv --out tree.doc", "must end in"),
+    ],
+)
+def test_bad_input_gets_one_line_before_training(run, monkeypatch, command, message):
+    monkeypatch.setattr(skhier.MHC, "fit", lambda *_: pytest.fail("trained"))
+    before = contents(".")
+    (line,) = run(f"{command} -q" if command else "", 2).err.splitlines()
+    assert line.startswith("skhier: error: ")
+    assert message in line
+    assert contents(".") == before
+
+
+def test_missing_matplotlib_is_found_before_training(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    run(FIT)
+    monkeypatch.setattr(skhier.MHC, "fit", lambda *_: pytest.fail("trained"))
+    assert 'pip install ".[plot]"' in run("fit rna.csv --method mhc --out other", 2).err
+
+
+def test_nothing_is_overwritten_unasked(run):
+    run(f"{FIT} -k 3")
+    Path("result/notes.txt").write_text("mine")
+    Path("result/tree.png").write_text("of the old tree")
+    before = contents("result")
+    assert "--overwrite" in run(FIT, 2).err
+    assert "is an input" in run(f"{FIT} --overwrite --labels result/labels.csv", 2).err
+    assert "is an input" in run("cut result -k 2 -o result/model.skhier --overwrite", 2).err
+    assert contents("result") == before
+    run(f"{FIT} -k 2 --overwrite")
+    assert sorted(os.listdir("result")) == sorted([*RESULTS[:-1], "notes.txt"])
+    assert {row[1] for row in read_rows("result/labels.csv")[1:]} == {"0", "1"}
+
+
+def failing(error):
+    def fail(*_, **__):
+        raise error
+
+    return fail
+
+
+def test_ctrl_c_in_training_leaves_everything_as_it_was(run, monkeypatch):
+    run(FIT)
+    before = contents(".")
+    monkeypatch.setattr(skhier.MHC, "fit", failing(KeyboardInterrupt()))
+    for options in ("--overwrite", "--out other"):
+        assert run(f"{FIT} {options}", 130).err.endswith("interrupted.\n")
+    assert contents(".") == before
+
+
+@pytest.mark.parametrize(("error", "status"), [(KeyboardInterrupt(), 130), (OSError("full"), 2)])
+def test_a_failed_write_keeps_the_old_result_and_the_new_fit(run, monkeypatch, error, status):
+    run(f"{FIT} -k 3")
+    before = contents("result")
+    monkeypatch.setattr(skhier.Dendrogram, "to_html", failing(error))
+    message = run(f"{FIT} -k 2 --overwrite", status).err
+    (kept,) = Path("result").glob("unfinished-*/*")
+    assert before.items() <= contents("result").items()
+    assert str(kept) in message
+    assert skhier.load(kept).n_clusters_ == 2
+
+
+def test_ctrl_c_cannot_split_a_result(run, monkeypatch):
+    replace = os.replace
+
+    def interrupted_replace(source, target):
+        if Path(target).parent == Path("result"):
+            signal.raise_signal(signal.SIGINT)
+        replace(source, target)
+
+    monkeypatch.setattr(os, "replace", interrupted_replace)
+    run(FIT)
+    assert sorted(os.listdir("result")) == RESULTS[:-1]
+
+
+def test_python_dash_m_under_an_ascii_locale(run):
+    run(FIT)
+    ascii_locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    command = [sys.executable, "-m", "skhier", "cut", "result", "-k", "1"]
+    done = subprocess.run(command, capture_output=True, env=os.environ | ascii_locale, check=True)
+    assert "北京,0\n".encode() in done.stdout
+
+
+def test_the_installed_command_is_main():
+    setup = configparser.ConfigParser()
+    setup.read(Path(__file__).parents[2] / "setup.cfg")
+    assert "skhier = skhier.cli:main" in setup["options.entry_points"]["console_scripts"]
