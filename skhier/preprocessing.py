@@ -77,7 +77,7 @@ class PerView(TransformerMixin, BaseEstimator):
             # New rows may all lack this view, and then nothing else tells its new width.
             sample = rows if step == "passthrough" else fitted[name].transform(rows[:1].copy())
             sizes_out.append(sample.shape[1])
-        vars(self).update(
+        self.__dict__.update(
             transformers_=fitted,
             view_names_=views.view_names,
             view_sizes_=views.view_sizes,

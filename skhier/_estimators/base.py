@@ -24,9 +24,9 @@ class TreeEstimator(ClusterMixin, BaseEstimator):
     def _fitting(self) -> Iterator[Self]:
         """Yield an unfitted twin, whose state replaces ours in one step if all goes well."""
         twin = object.__new__(type(self))
-        vars(twin).update((k, v) for k, v in vars(self).items() if not k.endswith("_"))
+        twin.__dict__.update((k, v) for k, v in vars(self).items() if not k.endswith("_"))
         yield twin
-        self.__dict__ = vars(twin)
+        self.__dict__ = twin.__dict__
 
     def _check_n_clusters(self, n_leaves: int) -> None:
         if not (isinstance(self.n_clusters, str) and self.n_clusters == "auto"):

@@ -87,7 +87,7 @@ class FeatureTreeEstimator(TreeEstimator):
 
     @property
     def feature_names_in_(self) -> np.ndarray:
-        """The names of the columns seen in ``fit``, if every view had names."""
+        """The names of the columns seen in ``fit``, view by view, if all had names."""
         names = join_columns(getattr(self, "_column_names_", [None]))
         if names is None:
             raise AttributeError(f"This {type(self).__name__} has seen no feature names.")

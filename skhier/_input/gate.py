@@ -37,6 +37,8 @@ def as_views(X: Any, view_sizes: Sequence[int] | None = None) -> Views:
     """Return ``X`` as Views, without reading its values."""
     if isinstance(X, Views):
         views = X
+    elif sparse.issparse(X):  # asked first, because a DOK matrix is also a dict
+        views = Views([X])
     elif is_mudata(X) or isinstance(X, Mapping) or _is_list_of_matrices(X):
         views = Views(X)
     elif is_frame(X) and view_sizes is None:

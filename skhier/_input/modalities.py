@@ -12,7 +12,7 @@ class Modalities(NamedTuple):
 
     matrices: dict[str, Matrix]
     cells: list[str]
-    features: tuple[tuple[str, ...], ...]
+    features: tuple[tuple[str, ...] | None, ...]
     present: np.ndarray
 
 

@@ -24,7 +24,9 @@ def conform_views(
         views = _order_by_name(views, names, owner)
     elif len(views.arrays) == 1:
         _check_columns(views.feature_names[0], join_columns(columns), "X")
-        if views.shape[1] == sum(sizes):
+        # Named views may have come from interleaved columns, so bare positions prove nothing.
+        in_order = not _are_named(names) or (views.feature_names[0] and join_columns(columns))
+        if in_order and views.shape[1] == sum(sizes):
             views = as_views(views, sizes)
     if len(views.arrays) != len(names):
         raise ValueError(

@@ -87,6 +87,9 @@ class Views:
     def __len__(self) -> int:
         return int(self.arrays[0].shape[0])
 
+    def __contains__(self, name: object) -> bool:
+        return name in self.view_names
+
     def __getitem__(self, key: Any) -> Any:
         """Return the view of that name, or the given rows of every view."""
         if isinstance(key, str):
@@ -140,7 +143,7 @@ def default_view_names(n_views: int) -> tuple[str, ...]:
 
 
 def _name_views(views: Mapping[str, Any] | Sequence[Any]) -> dict[str, Any]:
-    if isinstance(views, Mapping):
+    if isinstance(views, Mapping) and not sparse.issparse(views):
         named = {str(name): view for name, view in views.items()}
     elif isinstance(views, list | tuple):
         named = dict(zip(default_view_names(len(views)), views, strict=True))

@@ -6,9 +6,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
 from sklearn.base import clone
 from sklearn.utils import get_tags
+from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted
 
 from .._estimators.comparisons import ComparisonTreeEstimator
@@ -98,11 +98,14 @@ def branch_support(
             "pass pipeline[-1] and pipeline[:-1].transform(X)."
         )
     seeds = make_generator(random_state).integers(2**63 - 1, size=n_resamples).tolist()
-    overlaps = Parallel(n_jobs, return_as="generator")(
-        delayed(_match_one_refit)(estimator.dendrogram_, refit, seed)
-        for seed in track(seeds, "resampling", verbose)
-    )
-    return np.asarray(sum(overlaps)) / n_resamples
+    # A draw may well miss an object. scikit-learn's Parallel takes this filter to the workers.
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)
+        overlaps = Parallel(n_jobs, return_as="generator")(
+            delayed(_match_one_refit)(estimator.dendrogram_, refit, seed)
+            for seed in track(seeds, "resampling", verbose)
+        )
+        return np.asarray(sum(overlaps)) / n_resamples
 
 
 def _match_one_refit(tree: Dendrogram, refit: Refit, seed: int) -> np.ndarray:
@@ -149,11 +152,7 @@ def _refit_comparisons(
     template: Any, quadruplets: np.ndarray, signs: np.ndarray, rng: np.random.Generator
 ) -> Dendrogram:
     drawn = rng.integers(len(signs), size=len(signs))
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", UserWarning)  # a draw may well miss an object
-        return (
-            _quiet_clone(template, rng).fit(quadruplets[drawn], responses=signs[drawn]).dendrogram_
-        )
+    return _quiet_clone(template, rng).fit(quadruplets[drawn], responses=signs[drawn]).dendrogram_
 
 
 def _quiet_clone(template: Any, rng: np.random.Generator) -> Any:

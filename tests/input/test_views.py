@@ -34,6 +34,7 @@ def modality(values, cells, prefix):
 def test_a_split_keeps_rows_names_and_mask_together():
     views = Views({"x": A, "y": sparse.csr_array(B)}, row_names=CELLS, mask=B != 5)
     part, _, rows, _ = train_test_split(views, np.arange(4), random_state=0)
+    assert ("x" in part, "z" in part) == (True, False)
     assert part.row_names == tuple(CELLS[row] for row in rows)
     np.testing.assert_array_equal(part["x"], A[rows])
     np.testing.assert_array_equal(part["y"].toarray(), B[rows])
@@ -48,6 +49,12 @@ def test_a_plain_transformer_cannot_fuse_the_views():
 def test_nested_lists_are_one_matrix_or_several():
     assert check_views(A.tolist()).view_sizes == (3,)
     assert check_views([A.tolist(), B.tolist()]).view_sizes == (3, 2)
+
+
+@pytest.mark.parametrize("layout", ["csr", "csc", "coo", "dok", "lil", "dia", "bsr"])
+def test_every_sparse_layout_is_one_view(layout):
+    views = check_views(sparse.csr_array(A).asformat(layout))
+    np.testing.assert_array_equal(views["view_0"].toarray(), A)
 
 
 def test_frames_are_aligned_by_name():
