@@ -16,7 +16,10 @@ ESTIMATORS = {
 
 # The NamedTuples in fitted attributes.
 RECORDS = {
+    "Agreement": "skhier._multiview.agreement.Agreement",
     "ColumnScaling": "skhier._hyperbolic.standardize.ColumnScaling",
+    "Fusion": "skhier._multiview.agreement.Fusion",
+    "Reduction": "skhier._multiview.reduce.Reduction",
 }
 
 
