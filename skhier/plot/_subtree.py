@@ -16,7 +16,7 @@ from ..metrics._trees import as_dendrogram
 from ._style import GREY, INK, add_legend, axes_or_new, literal, shortened
 
 # In units of the distance between two leaves.
-_SIDE, _PITCH, _LEVEL = 0.84, 0.94, 0.5
+_SIDE, _GAP, _LEVEL = 0.84, 0.1, 0.5
 
 
 def subtree(
@@ -75,7 +75,8 @@ def subtree(
 
     merges = _merges_among(tree, leaves)
     top = max((merge[-1] for merge in merges), default=0) + 0.25
-    floor = -_PITCH * len(stacks)
+    rows = [np.array([stack[leaf] for leaf in leaves], np.float64) for stack in stacks.values()]
+    *row_tops, floor = -np.cumsum([0, *(_fitted_size(row)[0] + _GAP for row in rows)])
     ax = axes_or_new(ax, (0.72 * len(leaves) + 1.4, 0.72 * (top - floor + 0.6) + 0.3))
     for ancestor, (left_x, left_y), (right_x, right_y), y in merges:
         ax.plot([left_x, left_x, right_x, right_x], [left_y, y, y, right_y], color=GREY, lw=1.2)
@@ -83,13 +84,9 @@ def subtree(
         x = (left_x + right_x) / 2
         ax.text(x, y, f"#{ancestor}", ha="center", va="center", size=7, color=INK, bbox=box)
     frames = palette(len(stacks))
-    for row, (stack, frame) in enumerate(zip(stacks.values(), frames, strict=True)):
-        _draw_thumbnails(ax, [np.asarray(stack[leaf]) for leaf in leaves], -_PITCH * row, frame)
-    is_long = max(len(line) for caption in captions for line in caption.split("\n")) > 10
-    slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
-    for x, caption in enumerate(captions):
-        placing = slant if is_long else {"ha": "center"}
-        ax.text(x, floor, caption, va="top", size=8, color=INK, **placing, **literal())
+    for row, row_top, frame in zip(rows, row_tops, frames, strict=True):
+        _draw_thumbnails(ax, row, row_top, frame)
+    _write_captions(ax, captions, floor)
     ax.set(xlim=(-0.5, len(leaves) - 0.5), ylim=(floor - 0.5, top), aspect="equal")
     ax.set_axis_off()
     if len(stacks) > 1:
@@ -132,14 +129,25 @@ def _merges_among(tree: Dendrogram, leaves: np.ndarray) -> list[tuple[Any, ...]]
     return merges
 
 
-def _draw_thumbnails(ax: Axes, images: list[np.ndarray], top: float, frame: str) -> None:
-    pixels = np.array(images, dtype=np.float64)
+def _fitted_size(pixels: np.ndarray) -> np.ndarray:
+    return _SIDE * np.divide(pixels.shape[1:3], max(pixels.shape[1:3]))
+
+
+def _draw_thumbnails(ax: Axes, pixels: np.ndarray, top: float, frame: str) -> None:
     known = pixels[np.isfinite(pixels)]
     # One scale for the whole row keeps the thumbnails comparable, whatever their units.
     if known.size and known.max() > known.min():
         pixels = (pixels - known.min()) / (known.max() - known.min())
-    height, width = _SIDE * np.divide(pixels.shape[1:3], max(pixels.shape[1:3]))
+    height, width = _fitted_size(pixels)
     for x, image in enumerate(pixels.clip(0, 1)):
         left, bottom = x - width / 2, top - height
         ax.imshow(image, cmap="gray", vmin=0, vmax=1, extent=(left, left + width, bottom, top))
         ax.add_patch(Rectangle((left, bottom), width, height, fill=False, color=frame, lw=2))
+
+
+def _write_captions(ax: Axes, captions: list[str], top: float) -> None:
+    is_long = max(len(line) for caption in captions for line in caption.split("\n")) > 10
+    slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+    for x, caption in enumerate(captions):
+        placing = slant if is_long else {"ha": "center"}
+        ax.text(x, top, caption, va="top", size=8, color=INK, **placing, **literal())
