@@ -1,5 +1,6 @@
 """Hierarchical clustering from several views or from comparisons."""
 
+from ._estimators.cmhhc import CMHHC
 from ._estimators.hyphc import HypHC
 from ._estimators.mhc import MHC
 from ._estimators.quadruplet import QuadrupletAL
@@ -11,6 +12,7 @@ from .io._saved import load, save
 from .metrics import dendrogram_purity, dendrogram_purity_score, make_purity_scorer
 
 __all__ = [
+    "CMHHC",
     "MHC",
     "Dendrogram",
     "HypHC",

@@ -1,0 +1,250 @@
+"""Contrastive multi-view hyperbolic hierarchical clustering."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_memory
+
+from .._builders.assemble import sort_merges
+from .._builders.heights import mean_dissimilarity
+from .._builders.linkage import average_linkage
+from .._builders.support import view_support
+from .._hyperbolic.decode import decode
+from .._input.parameters import Seed, make_generator
+from .._input.views import Views
+from .._multiview.agreement import Fusion, measure_agreement
+from .._multiview.distinct import DistinctRows
+from .._multiview.reduce import fit_reductions, reduce_views
+from .._multiview.settings import MOST_LEARNED_ROWS
+from .._neighbors import nearest_neighbors
+from . import cmhhc_settings as settings
+from .features import FeatureTreeEstimator
+
+if TYPE_CHECKING:
+    import torch
+
+
+class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstimator):
+    """DOC"""
+
+    def __init__(
+        self,
+        n_clusters: int | str = 2,
+        *,
+        tau: float = 0.5,
+        tau_c: float = 0.1,
+        n_neighbors: int = 10,
+        k_pos: int = 20,
+        k_neg: int = 200,
+        negatives: str = "relaxed",
+        margin: float = 0.5,
+        view_weights: str | Sequence[float] | Mapping[str, float] = "auto",
+        fusion: Sequence[float] = (0.4, 0.2, 0.4),
+        smoothing: float = 0.9,
+        n_components: int = 128,
+        hidden_sizes: Sequence[int] = (256, 256),
+        latent_size: int = 64,
+        head_sizes: Sequence[int] = (32,),
+        metric_size: int = 64,
+        loss_weights: Sequence[float] = (1.0, 1.0, 1.0),
+        noise: float | str = "auto",
+        pretrain_steps: int = 50,
+        align_steps: int | str = "auto",
+        finetune_steps: int = 60,
+        batch_size: int = 256,
+        learning_rate: float = 4e-3,
+        n_init: int = 1,
+        disk_init: str = "tree",
+        disk_steps: int = 50,
+        disk_learning_rate: float = 1e-3,
+        view_sizes: Sequence[int] | None = None,
+        memory: Any = None,
+        n_jobs: int | None = None,
+        device: str = "auto",
+        random_state: Seed = None,
+        verbose: bool = False,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.tau = tau
+        self.tau_c = tau_c
+        self.n_neighbors = n_neighbors
+        self.k_pos = k_pos
+        self.k_neg = k_neg
+        self.negatives = negatives
+        self.margin = margin
+        self.view_weights = view_weights
+        self.fusion = fusion
+        self.smoothing = smoothing
+        self.n_components = n_components
+        self.hidden_sizes = hidden_sizes
+        self.latent_size = latent_size
+        self.head_sizes = head_sizes
+        self.metric_size = metric_size
+        self.loss_weights = loss_weights
+        self.noise = noise
+        self.pretrain_steps = pretrain_steps
+        self.align_steps = align_steps
+        self.finetune_steps = finetune_steps
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.n_init = n_init
+        self.disk_init = disk_init
+        self.disk_steps = disk_steps
+        self.disk_learning_rate = disk_learning_rate
+        self.view_sizes = view_sizes
+        self.memory = memory
+        self.n_jobs = n_jobs
+        self.device = device
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Return the learned vectors: for training rows, those that the tree was built from.
+
+        Parameters
+        ----------
+        X : Views, list or dict of matrices, MuData, DataFrame or matrix
+            The views that ``fit`` saw. Dask arrays are processed on the workers.
+
+        Returns
+        -------
+        ndarray of float32 of shape (n_rows, at most metric_size)
+            Rows of length 1.
+        """
+        return self._map_blocks(self._transform_block, self._check_new_views(X))
+
+    def _fit(self, views: Views) -> None:
+        settings.check_parameters(self, views)
+        given_weights = settings.given_view_weights(self, views)
+        rng = make_generator(self.random_state)
+
+        from .._torch.diffusion import smooth
+        from .._torch.disk import embed_in_disk
+        from .._torch.neighbors import find_neighbors
+        from .._torch.runtime import resolve_device
+
+        device = resolve_device(self.device)
+        distinct = DistinctRows(self._fingerprints_)
+        self._reductions_ = fit_reductions(views, self.n_components)
+        components = reduce_views(views, self._reductions_)
+        present = _presence(views)
+        self._learn(
+            components, present, distinct.sample(MOST_LEARNED_ROWS), given_weights, rng, device
+        )
+
+        learned = distinct.select(self._embed(components, present, device))
+        neighbors = find_neighbors(learned, self.n_neighbors_, rng, device)
+        self._vectors_ = distinct.expand(smooth(learned, neighbors, self.smoothing, device))
+        self._unsmoothed_ = distinct.expand(learned)
+        self._smoothing_ = float(self.smoothing)
+
+        self.embedding_, self.loss_curves_["disk"] = embed_in_disk(
+            self._vectors_,
+            average_linkage(self._vectors_, rng=rng, neighbors=distinct.expand_graph(neighbors)),
+            tau_c=self.tau_c,
+            n_steps=self.disk_steps,
+            learning_rate=self.disk_learning_rate,
+            init=self.disk_init,
+            rng=rng,
+            device=device,
+            verbose=self.verbose,
+        )
+        children = decode(self.embedding_)
+        merges = sort_merges(children, mean_dissimilarity(children, self._vectors_))
+        support = view_support(merges.children, components, views.mask)
+        self._set_tree(merges, views.row_names, views.view_names, support)
+
+    def _learn(
+        self,
+        components: np.ndarray,
+        present: np.ndarray,
+        rows: np.ndarray,
+        given_weights: np.ndarray | None,
+        rng: np.random.Generator,
+        device: torch.device,
+    ) -> None:
+        """Fit, on these rows, everything that maps components to a learned vector."""
+        from .._torch.alignment import align_views
+        from .._torch.batches import Sample
+        from .._torch.refinement import refine_metric
+
+        components, present = components[:, rows], present[:, rows]
+        agreement = measure_agreement(components, present, given_weights)
+        sample = Sample.of(components, present, agreement)
+        recipe, tuning = (
+            settings.make_recipe(self, len(rows)),
+            settings.make_tuning(self, len(rows)),
+        )
+
+        # With no seed asked for, any earlier run will do, so none enters the cache's key.
+        seed = None if self.random_state is None else int(rng.integers(2**63))
+        align = check_memory(self.memory).cache(align_views, ignore=["n_jobs", "verbose"])
+        aligned = align(sample, recipe, seed, device, self.n_jobs, self.verbose)
+        fusion = Fusion(
+            agreement, settings.fusion_shares(self, agreement.trust), aligned.aligned_mean
+        )
+        refined = refine_metric(
+            sample, aligned.networks, fusion, recipe, tuning, rng, device, self.verbose
+        )
+
+        self._networks_ = {name: refined.networks[name] for name in ("encoder", "head")}
+        self._fusion_, self._metric_ = fusion, refined.metric
+        self.view_weights_ = agreement.weights / agreement.weights.sum()
+        self.n_neighbors_, self.k_pos_, self.k_neg_, _ = tuning.mining
+        stages = [*aligned.curves, refined.curves]
+        self.loss_curves_ = {
+            name: np.concatenate([np.empty(0), *(stage[name] for stage in stages if name in stage)])
+            for name in ("reconstruction", "contrastive", "triplet")
+        }
+
+    def _embed(
+        self, components: np.ndarray, present: np.ndarray, device: torch.device
+    ) -> np.ndarray:
+        from .._torch.batches import Sample
+        from .._torch.fusion import embed_rows
+
+        rows = Sample.of(components, present, self._fusion_.agreement)
+        return embed_rows(rows, self._networks_, self._fusion_, self._metric_, device)
+
+    def _embed_new(self, views: Views) -> np.ndarray:
+        from .._torch.runtime import resolve_device
+
+        # On the processor, so that a model fitted on a card works anywhere.
+        components = reduce_views(views, self._reductions_)
+        return self._embed(components, _presence(views), resolve_device("cpu"))
+
+    def _nearest_leaves(self, views: Views) -> np.ndarray:
+        return self._training_neighbors(self._embed_new(views), 1)[:, 0]
+
+    def _training_neighbors(self, vectors: np.ndarray, k: int) -> np.ndarray:
+        k, rng = min(k, self.n_leaves_), np.random.default_rng(0)
+        return nearest_neighbors(self._unsmoothed_, k, queries=vectors, rng=rng)[0]
+
+    def _transform_block(self, views: Views) -> np.ndarray:
+        leaves = self._match_training_rows(views)
+        vectors, unseen = self._vectors_[leaves], np.flatnonzero(leaves < 0)
+        if len(unseen):
+            # One more step of the walk that smoothed the training rows.
+            own = self._embed_new(views[unseen])
+            around = self._vectors_[self._training_neighbors(own, self.n_neighbors_)].mean(axis=1)
+            mixed = (1 - self._smoothing_) * own + self._smoothing_ * around
+            vectors[unseen] = mixed / np.linalg.norm(mixed, axis=1, keepdims=True).clip(1e-12)
+        return vectors
+
+    @property
+    def _n_features_out(self) -> int:
+        return self._vectors_.shape[1]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags
+
+
+def _presence(views: Views) -> np.ndarray:
+    return np.ones((len(views.arrays), len(views)), bool) if views.mask is None else views.mask.T

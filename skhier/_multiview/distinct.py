@@ -1,0 +1,37 @@
+"""Work on each distinct row once: copies would crowd out real neighbours."""
+
+import numpy as np
+
+from .._tree.merges import number_by_first_row
+
+# An anchor, one row in each of its two neighbourhoods, and a negative.
+_FEWEST_ROWS = 4
+
+
+class DistinctRows:
+    """The first copy of each row, repeated if there are fewer than mining needs."""
+
+    def __init__(self, fingerprints: np.ndarray) -> None:
+        self.place_of = number_by_first_row(fingerprints)
+        first_copies = np.unique(self.place_of, return_index=True)[1]
+        self.rows = np.resize(first_copies, max(len(first_copies), _FEWEST_ROWS))
+        self.all_rows = len(first_copies) == len(fingerprints) >= _FEWEST_ROWS
+
+    def sample(self, most: int) -> np.ndarray:
+        """Up to ``most`` distinct rows in a shuffled but fixed order, which a cache can match."""
+        return np.random.default_rng(0).permutation(self.rows)[:most]
+
+    def select(self, values: np.ndarray) -> np.ndarray:
+        """From one value per row to one per distinct row."""
+        return values if self.all_rows else values[self.rows]
+
+    def expand(self, values: np.ndarray) -> np.ndarray:
+        """From one value per distinct row to one per row."""
+        return values if self.all_rows else values[self.place_of]
+
+    def expand_graph(self, neighbors: np.ndarray) -> np.ndarray:
+        """The neighbours of every row, where a copy's nearest is its original."""
+        graph, originals = self.rows[self.expand(neighbors)], self.rows[self.place_of]
+        copies = originals != np.arange(len(graph))
+        graph[copies, 0] = originals[copies]
+        return graph

@@ -1,0 +1,45 @@
+"""CMHHC's three losses. Tensors are stacked by view, as (n_views, rows, width)."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+# Added to the logit of a pair that must not count. Unlike -inf, it keeps gradients finite.
+_EXCLUDED = -1e9
+OWN = True
+
+
+def reconstruction_loss(rows: Tensor, rebuilt: Tensor, weights: Tensor) -> Tensor:
+    """Sum over views the mean squared distance from a row to its reconstruction (equation 5).
+
+    ``weights``, of shape (n_views, rows), is 0 where a view is missing.
+    """
+    return ((rows - rebuilt).square().sum(dim=-1) * weights).mean(dim=1).sum()
+
+
+def contrastive_loss(aligned: Tensor, weights: Tensor, tau: float) -> Tensor:
+    """Sum over views the loss of finding a row's other views among the batch (equations 6, 7).
+
+    ``aligned`` has rows of length 1. Each view meets the weighted mean direction of the other
+    views, so the cost is linear in their number; for two views that is the paper's loss.
+    """
+    weighted = aligned * weights[..., None]
+    others = functional.normalize(weighted.sum(dim=0) - weighted, dim=-1, eps=1e-6)
+    present = weights > 0
+    paired = present.sum(dim=0) - present.long() > 0
+    n_rows = aligned.shape[1]
+    itself = torch.eye(n_rows, 2 * n_rows, device=aligned.device).roll(n_rows, dims=1)
+    excluded = itself + ~torch.cat([paired, present & OWN], dim=1)[:, None, :]
+    candidates = torch.cat([others, aligned], dim=1).transpose(1, 2)
+    logits = torch.baddbmm(_EXCLUDED * excluded, aligned / tau, candidates)
+    losses = -logits.log_softmax(dim=-1).diagonal(dim1=1, dim2=2)
+    return (losses * weights * paired).mean(dim=1).sum()
+
+
+def triplet_loss(
+    anchors: Tensor, positives: Tensor, negatives: Tensor, weights: Tensor, margin: float
+) -> Tensor:
+    """The mean of ``weight * [margin + |a - p|^2 - |a - n|^2]+`` (equation 8)."""
+    near = (anchors - positives).square().sum(dim=-1)
+    far = (anchors - negatives).square().sum(dim=-1)
+    return (weights * functional.relu(margin + near - far)).mean()
