@@ -20,12 +20,20 @@ LAYERS = [
 LAYER_OF = {room: layer for layer, rooms in enumerate(LAYERS) for room in rooms}
 
 
+def running_code(node):
+    """Walk a syntax tree, leaving out what only a type checker reads."""
+    if not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
+        yield node
+        for child in ast.iter_child_nodes(node):
+            yield from running_code(child)
+
+
 def imports():
     """Yield the file, its room and the dotted name, for every import in the package."""
     for path in sorted(PACKAGE.rglob("*.py")):
         parts = path.relative_to(PACKAGE).with_suffix("").parts
         package = ".".join(["skhier", *parts[:-1]])
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        for node in running_code(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Import):
                 yield from ((path, parts[0], alias.name) for alias in node.names)
             elif isinstance(node, ast.ImportFrom):

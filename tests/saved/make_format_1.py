@@ -1,0 +1,75 @@
+"""Write the files in format_1/: ``python -m tests.saved.make_format_1``.
+
+They stand for the files on users' disks. Once format 1 is released they must not be written
+again: if their test fails, it is ``load`` that has to change.
+"""
+
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+import skhier
+from skhier import Dendrogram, Views
+from tests.ecosystem.cases import OF_COMPARISONS, OF_FEATURES, cells, quick, triplets
+
+FOLDER = Path(__file__).with_name("format_1")
+SMALL_NETWORKS = {"n_components": 8, "hidden_sizes": (16,), "latent_size": 8, "metric_size": 8}
+NAMES = ["<b>", "O'Neil (2)", "北京", *(f"cell {row}" for row in range(3, 24))]
+
+
+def as_input(arrays):
+    """What a model takes, from the plain arrays in its .npz file."""
+    if "rows" in arrays:
+        return arrays["rows"]
+    counts = sparse.csr_array(arrays["counts"])
+    return Views({"rna": arrays["rna"], "protein": arrays["protein"], "counts": counts})
+
+
+def results(model, X):
+    """All that a user gets from the model, as arrays."""
+    tree = getattr(model, "dendrogram_", model)
+    found = {"linkage": tree.to_linkage(), "names": np.array(tree.names or [], dtype=str)}
+    if tree.view_support is not None:
+        found["view_support"] = tree.view_support
+    for attribute in ("labels_", "embedding_", "view_weights_"):
+        if hasattr(model, attribute):
+            found[attribute] = getattr(model, attribute)
+    for method in ("predict", "transform"):
+        if hasattr(model, method):
+            found[method] = getattr(model, method)(X)
+    return found
+
+
+def feature_arrays(seed):
+    views, y = cells(24, seed, noise=1)
+    views["protein"][5] = np.nan
+    rates = np.where(np.arange(300) % 3 == y[:, None], 0.1, 0.01)
+    counts = np.random.default_rng(seed).poisson(rates).astype(np.uint8)
+    return {"rna": views["rna"], "protein": views["protein"], "counts": counts}
+
+
+def fitted_models():
+    """Yield a name, a model, and input for it that mixes training rows with new ones."""
+    seen, unseen = feature_arrays(0), feature_arrays(1)
+    both = {view: np.vstack([seen[view][:8], unseen[view]]) for view in seen}
+    views = as_input(seen)
+    named = Views(dict(zip(views.view_names, views.arrays, strict=True)), row_names=NAMES)
+    for kind in OF_FEATURES:
+        small = SMALL_NETWORKS if kind == "CMHHC" else {}
+        yield kind, quick(kind, n_clusters=6, **small).fit(named), both
+    model = quick("HypHC", affinity="precomputed").fit(np.corrcoef(seen["rna"]) + 1)
+    yield "HypHC-precomputed", model, {"rows": np.corrcoef(both["rna"], seen["rna"])[:32, 32:] + 1}
+    rows = np.array(NAMES)[triplets(300)[0]]
+    for kind in OF_COMPARISONS:
+        yield kind, quick(kind).fit(rows), {"rows": rows[:0]}
+    tree = Dendrogram([[0, 2], [1, 3]], [0.1, 0.7], NAMES[:3], ["rna"], [[0.5], [-0.25]])
+    yield "Dendrogram", tree, {"rows": rows[:0]}
+
+
+if __name__ == "__main__":
+    FOLDER.mkdir(exist_ok=True)
+    for name, model, arrays in fitted_models():
+        skhier.save(model, FOLDER / f"{name}.skhier")
+        expected = {f"expected {k}": v for k, v in results(model, as_input(arrays)).items()}
+        np.savez_compressed(FOLDER / f"{name}.npz", **arrays, **expected)
