@@ -17,9 +17,6 @@ ESTIMATORS = {
 # The NamedTuples in fitted attributes.
 RECORDS = {
     "Agreement": "skhier._multiview.agreement.Agreement",
-    "Fusion": "skhier._multiview.agreement.Fusion",
-    "Reduction": "skhier._multiview.reduce.Reduction",
-    "Agreement": "skhier._multiview.agreement.Agreement",
     "ColumnScaling": "skhier._hyperbolic.standardize.ColumnScaling",
     "Fusion": "skhier._multiview.agreement.Fusion",
     "Reduction": "skhier._multiview.reduce.Reduction",
