@@ -35,7 +35,7 @@ def link_graph(graph: sparse.csr_array) -> np.ndarray:
 
 
 def _choose_pairs(graph: sparse.csr_array, sizes: np.ndarray) -> np.ndarray:
-    edges = graph.indptr, graph.indices, graph.data
+    edges = np.asarray(graph.indptr, np.intp), np.asarray(graph.indices, np.intp), graph.data
     favourite, strongest = _strongest_links(*edges, sizes)
     linked = np.argsort(-strongest, kind="stable")[: np.count_nonzero(strongest)]
     if len(linked) == 0:

@@ -4,11 +4,12 @@ The m leaves stand for groups of rows: ``sizes`` counts each group's rows, and `
 symmetric (m, m) array of summed similarities between groups.
 """
 
-from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
 from numba import njit
+
+from .assemble import balance_ties
 
 
 class Moves(NamedTuple):
@@ -30,52 +31,24 @@ def regraft(
 
 def merge_costs(children: np.ndarray, weights: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Return each merge's share of the cost: its rows times the weight between its children."""
-    links = np.array(children, np.intp)
-    size, cut = _measure(links, _preorder(links, 2 * len(links)), weights, sizes.astype(np.float64))
+    size, cut = _sizes_and_cuts(children, weights, sizes)
     return (size * cut)[len(sizes) :]
 
 
-def keep_cheaper_parts(
-    tree: np.ndarray, rival: np.ndarray, weights: np.ndarray, sizes: np.ndarray, least_gain: float
-) -> np.ndarray:
-    """Return ``tree``, with ``rival``'s merges wherever those cost less.
-
-    The groups that both trees contain cut them into matching parts whose costs are independent,
-    so the result costs no more than either tree.
-    """
-    m = len(sizes)
-    groups = [_leaf_sets(tree), _leaf_sets(rival)]
-    shared = set(groups[0]) & set(groups[1])
-    parts, costs = [], []
-    for children, group in zip((tree, rival), groups, strict=True):
-        merges, cost = defaultdict(list), defaultdict[int, float](float)
-        part_of = list(group)
-        prices = merge_costs(children, weights, sizes).tolist()
-        for row, pair in reversed(list(enumerate(children.tolist()))):
-            part = part_of[m + row]
-            merges[part].append((group[pair[0]], group[pair[1]]))
-            cost[part] += prices[row]
-            for child in pair:
-                if group[child] not in shared:
-                    part_of[child] = part
-        parts.append(merges)
-        costs.append(cost)
-
-    kept = []
-    for part, price in costs[0].items():
-        kept += parts[costs[1][part] < price - least_gain * abs(price)][part]
-    kept.sort(key=lambda pair: (pair[0] | pair[1]).bit_count())
-    node_of = {1 << leaf: leaf for leaf in range(m)}
-    node_of.update((left | right, m + row) for row, (left, right) in enumerate(kept))
-    return np.array([(node_of[left], node_of[right]) for left, right in kept], np.intp)
+def balance_if_free(children: np.ndarray, weights: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Undo the chains that moves leave among interchangeable leaves, if that costs nothing."""
+    size, cut = _sizes_and_cuts(children, weights, sizes)
+    mean_similarities = cut[len(sizes) :] / size[children].prod(axis=1)
+    balanced, _ = balance_ties(children, mean_similarities.astype(np.float32))
+    is_free = merge_costs(balanced, weights, sizes).sum() <= (1 + 1e-9) * (size @ cut)
+    return balanced if is_free else children
 
 
-def _leaf_sets(children: np.ndarray) -> list[int]:
-    """Each node's leaves, as the bits of an integer."""
-    sets = [1 << leaf for leaf in range(len(children) + 1)]
-    for left, right in children.tolist():
-        sets.append(sets[left] | sets[right])
-    return sets
+def _sizes_and_cuts(
+    children: np.ndarray, weights: np.ndarray, sizes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    links = np.array(children, np.intp)
+    return _measure(links, _preorder(links, 2 * len(links)), weights, sizes.astype(np.float64))
 
 
 @njit(nogil=True, cache=True)

@@ -10,6 +10,8 @@ _REFITS = 2
 # The share of a side's leaves that its pairs are expected to end up under, weighted by their
 # squared distance. It is 2/3 for a random tree.
 _LOOKAHEAD = 0.7
+# Unless ties forbid it, each side gets this share of the rows; peeling off outliers costs more.
+_LEAST_SHARE = 0.2
 
 
 def split_top_down(vectors: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -124,7 +126,7 @@ def _best_cut(
         along[i] = _dot(sample[i], direction)
     order = np.argsort(along)
     side_sum, side_squares, all_squares = np.zeros(width, np.float32), 0.0, squares.sum()
-    least, threshold = np.inf, 0.0
+    least, threshold = (np.inf, np.inf), 0.0
     for a in range(1, m):
         _add(side_sum, np.float32(1), sample[order[a - 1]])
         side_squares += squares[order[a - 1]]
@@ -133,8 +135,9 @@ def _best_cut(
             b, offset = m - a, _dot(side_sum, side_sum)
             lost = (m - _LOOKAHEAD * a) * (a * side_squares - offset)
             lost += (m - _LOOKAHEAD * b) * (b * (all_squares - side_squares) - offset)
-            if lost < least:
-                least, threshold = lost, (last + following) / 2
+            merit = (max(0.0, _LEAST_SHARE * m - min(a, b)), lost)
+            if merit < least:
+                least, threshold = merit, (last + following) / 2
     far_sum = np.zeros(width, np.float32)
     for i in range(m):
         if along[i] > threshold:

@@ -19,7 +19,7 @@ from .._input.views import Views
 from .._neighbors import nearest_neighbors
 from .features import FeatureTreeEstimator
 
-_DEFAULT_STEPS = {"tree": 400, "random": 4000}
+_DEFAULT_STEPS = {"tree": 200, "random": 2000}
 _MOVES = Moves(most_sweeps=6)
 _MOST_ROWS = 10_000_000
 _LARGEST_BATCH = 2**20
@@ -49,10 +49,11 @@ class HypHC(FeatureTreeEstimator):
     tau_c : float, default=0.1
         The temperature of the softmax over ancestor depths.
     n_steps : int, optional
-        Steps of Riemannian Adam: by default 400 from a tree and 4,000 from random points.
+        Steps of Riemannian Adam: by default 200 from a tree and 2,000 from random points.
     batch_size : int, default=2048
         Triplets per step.
-    learning_rate : float, default=1e-3
+    learning_rate : float, default=5e-3
+        From a tree, each point's steps are also scaled to the gap beside it.
     view_sizes : sequence of int, optional
         Cuts one matrix into views of these widths.
     device : str, default="auto"
@@ -100,7 +101,7 @@ class HypHC(FeatureTreeEstimator):
         tau_c: float = 0.1,
         n_steps: int | None = None,
         batch_size: int = 2048,
-        learning_rate: float = 1e-3,
+        learning_rate: float = 5e-3,
         view_sizes: Sequence[int] | None = None,
         device: str = "auto",
         random_state: Seed = None,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._tree.merges import lay_out_leaves
+from .._builders.branches import node_spans
 
 RADIUS = 0.999
 
@@ -20,13 +20,15 @@ def lay_out_angles(children: np.ndarray, heights: np.ndarray | None = None) -> n
     deep the tree is and however close the heights are.
     """
     n = len(children) + 1
-    layout = lay_out_leaves(children)
-    widths = layout.sizes[n:].astype(np.float64)
+    starts, sizes = node_spans(children)
+    widths = sizes[n:].astype(np.float64)
     if heights is not None and heights.max() > 0:
         widths *= 0.1 + heights / heights.max()
-    positions = np.concatenate([[0.0], np.cumsum(widths[layout.gaps])])
+    gap_before = np.zeros(n)
+    gap_before[starts[children[:, 1]]] = widths
+    positions = np.cumsum(gap_before)
     closing_gap = 1.25 * widths[-1]
-    return positions[layout.starts[:n]] * (2 * np.pi / (positions[-1] + closing_gap))
+    return positions[starts[:n]] * (2 * np.pi / (positions[-1] + closing_gap))
 
 
 def on_circle(angles: np.ndarray, radius: float) -> np.ndarray:

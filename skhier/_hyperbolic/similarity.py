@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from .._builders.branches import Crown
+from .._builders.branches import Crown, node_spans
 from .._builders.heights import mean_dissimilarity
 from .._input.matrices import Matrix, row_blocks
-from .._tree.merges import lay_out_leaves
 from ..metrics._dasgupta import weights_across
 from ..metrics._trees import as_dendrogram
 
@@ -57,8 +56,7 @@ class Precomputed:
         """Return the mean of 1 - similarity between each merge's children."""
         tree = as_dendrogram(children)
         n_pairs = tree._layout.sizes[children].prod(axis=1)
-        # Rounded, so that merges within a block of equal similarities tie exactly.
-        return (1 - weights_across(self.matrix, tree) / n_pairs).round(13)
+        return (1 - weights_across(self.matrix, tree) / n_pairs).clip(min=0)
 
 
 Similarity = Cosine | Precomputed
@@ -69,7 +67,7 @@ def separation(similarity: Similarity, children: np.ndarray) -> float:
 
     Dasgupta's cost is a constant minus a multiple of this; for cubed cosines it is a stand-in.
     """
-    sizes = lay_out_leaves(children).sizes[children].astype(np.float64)
+    sizes = node_spans(children)[1][children].astype(np.float64)
     return float((sizes.sum(axis=1) * sizes.prod(axis=1)) @ similarity.dissimilarities(children))
 
 

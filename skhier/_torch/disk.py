@@ -6,7 +6,8 @@ from scipy import sparse
 
 from .._builders.assemble import SortedMerges
 from .._builders.branches import find_crown
-from .._builders.moves import Moves, keep_cheaper_parts, regraft
+from .._builders.crossover import keep_cheaper_parts
+from .._builders.moves import Moves, balance_if_free, regraft
 from .._hyperbolic.decode import decode
 from .._hyperbolic.layout import lay_out, lay_out_angles, on_circle
 from .._hyperbolic.similarity import Cosine, Precomputed, Similarity, separation
@@ -21,7 +22,7 @@ _RANDOM_SPREAD = 0.05
 # A small gain in Dasgupta's cost can break a small class, so CMHHC takes only clear ones.
 _CAUTIOUS = Moves(most_sweeps=3, least_gain=0.02, least_closeness=1.2)
 # The default rate then turns a point by a tenth of its nearer gap.
-_GAPS_PER_UNIT_RATE = 100
+_GAPS_PER_UNIT_RATE = 20
 
 
 def embed_in_disk(
@@ -31,7 +32,7 @@ def embed_in_disk(
     tau_c: float = 0.1,
     n_steps: int = 50,
     batch_size: int = 2048,
-    learning_rate: float = 1e-3,
+    learning_rate: float = 5e-3,
     init: str = "tree",
     rng: np.random.Generator,
     device: torch.device,
@@ -62,7 +63,7 @@ def train_from_random(
     device: torch.device,
     verbose: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Train one point per row from near the origin. Return the best round's points, and the losses."""
+    """Train a point per row from near the origin. Return the best round's points and the losses."""
     points = rng.uniform(-_RANDOM_SPREAD, _RANDOM_SPREAD, (len(similarity), 2))
     trainer = DiskTrainer(points, _RANDOM_SPREAD, training, device)
     sampler = make_sampler(similarity, rng, device)
@@ -105,7 +106,7 @@ def train_from_tree(
         losses.append(trainer.train(sampler, n_steps))
         rival = regraft(decode(trainer.embedding()), weights, crown.sizes, moves)
         best = keep_cheaper_parts(best, rival, weights, crown.sizes, moves.least_gain)
-    return crown.with_top(best), np.concatenate(losses)
+    return crown.with_top(balance_if_free(best, weights, crown.sizes)), np.concatenate(losses)
 
 
 def _free_points(children: np.ndarray) -> np.ndarray:
