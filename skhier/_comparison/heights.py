@@ -13,11 +13,15 @@ def measure_merges(children: np.ndarray, votes: Votes) -> np.ndarray:
 
     The shares are made to increase along the given order, by isotonic regression.
     """
+    lost, played = record_of_merges(children, votes)
+    played += 1e-6  # a trace of weight puts a merge without evidence at its neighbours' height
+    return strictly_increasing(isotonic_regression(lost / played, weights=played).x)
+
+
+def record_of_merges(children: np.ndarray, votes: Votes) -> tuple[np.ndarray, np.ndarray]:
+    """Count the comparisons that the pairs across each merge lost, and that they took part in."""
     played = sum_across_merges(children, votes.appearances())
-    won = sum_across_merges(children, votes.net_wins())
-    # A trace of weight puts a merge without evidence at its neighbours' height.
-    played += 1e-6
-    return strictly_increasing(isotonic_regression((1 - won / played) / 2, weights=played).x)
+    return (played - sum_across_merges(children, votes.net_wins())) / 2, played
 
 
 def sum_across_merges(children: np.ndarray, matrix: np.ndarray) -> np.ndarray:

@@ -4,6 +4,9 @@ With ``u[f] = 1 / (|G| |G'|)`` for a pair f of objects in two clusters G and G',
 cluster, the linkage of two clusters is proportional to the sum of ``u * (C @ u)`` over their pairs.
 """
 
+import copy
+from typing import Self
+
 import numpy as np
 from numba import njit
 
@@ -20,20 +23,13 @@ def link_by_votes(
 
     Until each of the ``groups`` is one cluster, only merges inside a group are allowed.
     """
-    n = votes.n_objects
-    clusters = _Clusters(votes, groups)
-    n_inner_merges = n - len(np.unique(groups))
-    children, values = np.empty((n - 1, 2), np.intp), np.empty(n - 1)
-    for row in track(range(n - 1), "linkage", verbose):
-        if row == n_inner_merges:
-            clusters.groups[:] = 0
-        low, high, values[row] = clusters.closest()
-        children[row] = clusters.nodes[[low, high]]
-        clusters.merge(low, high, n + row)
-    return children, values
+    clusters, n_groups = Clusters(votes), len(np.unique(groups))
+    for _ in track(range(votes.n_objects - 1), "linkage", verbose):
+        clusters.merge_closest(groups if clusters.count > n_groups else None)
+    return clusters.children, clusters.values
 
 
-class _Clusters:
+class Clusters:
     """The current clusters, in slots ``0 .. count - 1``, and ``C @ u`` summed per two slots.
 
     A merge changes u for every member of the union, which would read a growing cluster again and
@@ -41,10 +37,10 @@ class _Clusters:
     ``totals``, not divided by its size, and its growth reads the newcomers only.
     """
 
-    def __init__(self, votes: Votes, groups: np.ndarray) -> None:
+    def __init__(self, votes: Votes) -> None:
         n = self.count = votes.n_objects
         self.slot_of, self.nodes, self.sizes = np.arange(n), np.arange(n), np.ones(n)
-        self.groups = np.array(groups, dtype=np.intp)
+        self.children, self.values = np.empty((n - 1, 2), np.intp), np.empty(n - 1)
         self.totals = np.zeros((2, len(votes.ends)))
         self.totals[0] = votes.net_wins()[np.tri(n, k=-1, dtype=bool)]
         self.favoured = 0
@@ -52,16 +48,37 @@ class _Clusters:
         self._rows = votes.matrix.indptr, votes.ends[votes.matrix.indices], votes.matrix.data
         self._reweigh(0, self._weights(0, None), self._weights(0, 0))
 
-    def closest(self) -> tuple[int, int, float]:
-        """Return the two slots of highest linkage, and that linkage."""
-        k = self.count
-        low, high, total = _best_cell(
-            self.totals[0], self.totals[1], self.sizes[:k], self.groups, self.favoured
-        )
-        return low, high, 2 * total / (k * (k - 1))
+    def merge_closest(self, groups: np.ndarray | None = None) -> None:
+        """Merge the two clusters of highest linkage, among those in one of the objects' groups."""
+        group_in_slot = np.zeros(self.count, np.intp)
+        if groups is not None:
+            group_in_slot[self.slot_of] = groups
+        plain, undivided = self.totals
+        sizes = self.sizes[: self.count]
+        self._merge(*_best_cell(plain, undivided, sizes, group_in_slot, self.favoured))
 
-    def merge(self, low: int, high: int, node: int) -> None:
-        """Put the union, as ``node``, in slot ``low``; the last cluster moves to slot ``high``."""
+    def merge_nodes(self, nodes: np.ndarray) -> None:
+        """Merge two given clusters."""
+        self._merge(*np.flatnonzero(np.isin(self.nodes[: self.count], nodes)))
+
+    def fork(self) -> Self:
+        """Return a copy that goes on by itself. The votes are shared."""
+        twin = copy.copy(self)
+        for name in ("slot_of", "nodes", "sizes", "children", "values"):
+            setattr(twin, name, getattr(self, name).copy())
+        twin.totals = self.totals[:, : self.count * (self.count - 1) // 2].copy()
+        return twin
+
+    def _linkage(self, low: int, high: int) -> float:
+        plain, undivided = self.totals[:, _cells(low, np.array(high))]
+        total = (plain + undivided / self.sizes[self.favoured]) / self.sizes[[low, high]].prod()
+        return 2 * total / (self.count * (self.count - 1))
+
+    def _merge(self, low: int, high: int) -> None:
+        """Put the union in slot ``low``; the last cluster moves to slot ``high``."""
+        n = len(self.nodes)
+        row = n - self.count
+        self.children[row], self.values[row] = self.nodes[[low, high]], self._linkage(low, high)
         self._consider_favouring(max(low, high, key=self.sizes.__getitem__), (low, high))
         union = self.sizes[low] + self.sizes[high]
         grows = self.favoured in (low, high)
@@ -76,7 +93,7 @@ class _Clusters:
             before = self._weights(high, self.favoured)
             before[self.slot_of == low] = 0
             self._reweigh(high, before, after)
-        self.sizes[low], self.nodes[low] = union, node
+        self.sizes[low], self.nodes[low] = union, n + row
         self._pool(low, high)
 
     def _consider_favouring(self, larger: int, merging: tuple[int, int]) -> None:
@@ -111,8 +128,7 @@ class _Clusters:
             others = np.delete(np.arange(last), high)
             self.totals[:, _cells(high, others)] = self.totals[:, _cells(last, others)]
             self.slot_of[self.slot_of == last] = high
-            for facts in (self.sizes, self.nodes, self.groups):
-                facts[high] = facts[last]
+            self.sizes[high], self.nodes[high] = self.sizes[last], self.nodes[last]
             self.favoured = high if self.favoured == last else self.favoured
 
 
@@ -152,7 +168,7 @@ def _spread(
 @njit(nogil=True, cache=True)
 def _best_cell(
     plain: np.ndarray, undivided: np.ndarray, sizes: np.ndarray, groups: np.ndarray, favoured: int
-) -> tuple[int, int, float]:
+) -> tuple[int, int]:
     """Find the highest linkage inside a group. The smallest union wins a tie, for balance."""
     shares = 1 / sizes
     bar, best, best_size, best_low, best_high = -np.inf, -np.inf, np.inf, 0, 1
@@ -173,4 +189,4 @@ def _best_cell(
                 if total > best + _TIE or size < best_size:
                     best, best_size, best_low, best_high = total, size, low, high
                     bar = best - _TIE
-    return best_low, best_high, best
+    return best_low, best_high

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._builders.assemble import SortedMerges
+from .._comparison.draft import link_from_draft
 from .._comparison.heights import measure_merges
 from .._comparison.linkage import link_by_votes
 from .._comparison.votes import Votes
@@ -25,10 +26,13 @@ class QuadrupletAL(ComparisonTreeEstimator):
     n_clusters : int or "auto", default=2
         The number of groups in ``labels_``. It does not change the tree.
     n_objects : int, optional
-        The number of objects, at most 10,000. By default the largest index plus one, or the
+        The number of objects, at most 5,000. By default the largest index plus one, or the
         number of names.
     init : "auto", "singletons" or array-like of shape (n_objects,), default="auto"
-        INIT
+        The initial clusters. ``"auto"`` finds them, and the tree inside each, from all the answers
+        at once, which is far better when the evidence is weak. ``"singletons"`` is the published
+        method. A partition has one label per object (a dict or Series is matched by name): its
+        groups are each built by 4-AL, and then joined.
     repeats : {"majority", "count"}, default="majority"
         Whether the answers to one question give the sign of their net count, or that count.
     verbose : bool, default=False
@@ -75,10 +79,13 @@ class QuadrupletAL(ComparisonTreeEstimator):
         self.verbose = verbose
 
     def _link(self, votes: Votes, compared: np.ndarray) -> SortedMerges:
-        if isinstance(self.init, str):
-            check_option("init", self.init, ["auto", "singletons"])
-            groups = np.arange(votes.n_objects)
+        named = isinstance(self.init, str)
+        if named:
+            check_option("init, unless it is a partition,", self.init, ["auto", "singletons"])
+        if named and self.init == "auto":
+            children, values = link_from_draft(votes, self.verbose)
         else:
-            groups = check_labels(self.init, len(compared), self.object_names_, "init")[compared]
-        children, values = link_by_votes(votes, groups, self.verbose)
+            groups = np.arange(len(compared)) if named else self.init
+            groups = check_labels(groups, len(compared), self.object_names_, "init")
+            children, values = link_by_votes(votes, groups[compared], self.verbose)
         return SortedMerges(children, measure_merges(children, votes), values)

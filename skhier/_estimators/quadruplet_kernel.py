@@ -22,7 +22,7 @@ class QuadrupletKernelAL(ComparisonTreeEstimator):
     n_clusters : int or "auto", default=2
         The number of groups in ``labels_``. It does not change the tree.
     n_objects : int, optional
-        The number of objects, at most 10,000. By default the largest index plus one, or the
+        The number of objects, at most 5,000. By default the largest index plus one, or the
         number of names.
     kernel : {"self-pairs", "plain", "adds"}, default="self-pairs"
         ``"plain"`` is K, which is nearly empty unless comparisons abound. ``"adds"`` is S, each

@@ -8,7 +8,7 @@ import numpy as np
 from .comparison_table import Names, read_table
 from .parameters import check_integer
 
-MAX_OBJECTS = 10_000
+MAX_OBJECTS = 5_000
 _FEW_UNUSED = 100  # so many unused indices pass as objects that nobody compared
 
 

@@ -1,0 +1,86 @@
+"""``init="auto"``: draft a whole tree from the comparisons, and let 4-AL join its top branches."""
+
+import numpy as np
+from numba import njit
+
+from .._builders.assemble import balance_ties, sort_merges
+from .._builders.moves import Moves, regraft
+from .._progress import track
+from .._tree.merges import lay_out_leaves
+from ..metrics._trees import as_dendrogram, common_merges
+from .heights import record_of_merges, sum_across_merges
+from .kernel import link_by_average
+from .linkage import Clusters
+from .similarity import estimate_similarities
+from .splits import split_by_eigenvectors
+from .votes import Votes
+
+_INITIAL_CLUSTERS = (8, 4, 2)  # with 2, the draft stands
+_MOVES = Moves(most_sweeps=5)
+# Wins credited to each merge when they are ordered: a few unlucky answers must not lift a branch.
+_BENEFIT_OF_DOUBT = 20
+
+
+def link_from_draft(votes: Votes, verbose: bool = False) -> tuple[np.ndarray, np.ndarray]:
+    """Return the children and 4-AL's linkage at each merge.
+
+    The initial clusters are the draft's top branches, as many of them as 4-AL can join without
+    agreeing with fewer answers than the draft does.
+    """
+    draft = draft_tree(votes, verbose)
+    to_match = net_agreement(draft, votes)
+    clusters = Clusters(votes)
+    for nodes in track(draft, "linkage", verbose):
+        if clusters.count in _INITIAL_CLUSTERS:
+            joined = clusters.fork()
+            while joined.count > 1:
+                joined.merge_closest()
+            if net_agreement(joined.children, votes) >= to_match:
+                clusters = joined
+        if clusters.count > 1:
+            clusters.merge_nodes(nodes)
+    return clusters.children, clusters.values
+
+
+def draft_tree(votes: Votes, verbose: bool = False) -> np.ndarray:
+    """Return the children of the draft that agrees with the most answers, closest merge first.
+
+    Splits from the top see weak, even structure, and average linkage sees unequal groups and
+    chains, so each estimate of the similarities gets both.
+    """
+    builders = [lambda similarity: link_by_average(similarity).children, split_by_eigenvectors]
+    drafts = [
+        _polish(build(similarity), similarity)
+        for similarity in estimate_similarities(votes, verbose)
+        for build in track(builders, "drafts", verbose)
+    ]
+    best = max(drafts, key=lambda draft: net_agreement(draft, votes))
+    lost, played = record_of_merges(best, votes)
+    return sort_merges(best, lost / (played + _BENEFIT_OF_DOUBT)).children
+
+
+def net_agreement(children: np.ndarray, votes: Votes) -> int:
+    """Return the votes that a tree agrees with, minus those that it contradicts."""
+    tree, matrix = as_dendrogram(children), votes.matrix
+    spans = tree.sizes.astype(np.int16)[common_merges(tree, *votes.ends.T)]
+    return _net_agreement(spans, matrix.indptr, matrix.indices, matrix.data)
+
+
+def _polish(children: np.ndarray, similarity: np.ndarray) -> np.ndarray:
+    """Lower Dasgupta's cost by local moves, then order the merges by falling mean similarity."""
+    children = regraft(children, similarity, np.ones(len(similarity)), _MOVES)
+    n_pairs = lay_out_leaves(children).sizes[children].prod(axis=1)
+    dissimilarity = similarity.max() - sum_across_merges(children, similarity) / n_pairs
+    # Rounded, so that equal means are equal whatever the order of their sums.
+    return sort_merges(*balance_ties(children, dissimilarity.round(9))).children
+
+
+@njit(nogil=True, cache=True)
+def _net_agreement(
+    spans: np.ndarray, starts: np.ndarray, rivals: np.ndarray, net: np.ndarray
+) -> int:
+    total = 0
+    for pair in range(len(spans)):
+        for entry in range(starts[pair], starts[pair + 1]):
+            total += net[entry] * (spans[pair] < spans[rivals[entry]])
+    return total
