@@ -69,6 +69,7 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
     add("--labels", help=f"{_LABELS}, or a column, which then is no feature; prints the purity")
     add("--seed", "--random-state", type=int, default=0, help="(default: 0)")
     add("--device", default="auto", help="auto, cpu or cuda (default: auto)")
+    add("--verbose", action="store_true", help="show progress bars even without a terminal")
     add("--no-picture", action="store_true", help="write no tree.png, which needs matplotlib")
 
     add = parser.add_argument_group(
@@ -122,15 +123,14 @@ def _add_parameters(parser: argparse.ArgumentParser, argv: Sequence[str]) -> Non
     model = new_estimator(scout.parse_known_args(argv)[0].method)
     group = parser.add_argument_group(f"parameters of {type(model).__name__}")
     for name, default in model.get_params(deep=False).items():
-        if name not in ("n_clusters", "random_state", "device"):
+        if name not in ("n_clusters", "random_state", "device", "verbose"):
             group.add_argument(
                 *dict.fromkeys([f"--{name.replace('_', '-')}", f"--{name}"]),
                 dest=_PARAMETER + name,
                 type=_value,
                 default=argparse.SUPPRESS,
                 metavar="VALUE",
-                help="(default: on a terminal)" if name == "verbose" else f"(default: {default})",
-                **({"nargs": "?", "const": True} if name == "verbose" else {}),
+                help=f"(default: {default})",
             )
 
 

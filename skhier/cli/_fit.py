@@ -14,11 +14,12 @@ from ..io._messages import listing
 from ..io._views import split_labels
 from ._methods import COMPARISON_METHODS, configure
 from ._output import Output
-from ._report import describe_views, print_scores, say
+from ._report import describe_views, print_scores, say, silent_on_failure
 from ._writers import check_matplotlib, format_groups, format_linkage, write_csv, write_picture
 
 MODEL_FILE = "model.skhier"
 _RESULT_FILES = ("labels.csv", "linkage.csv", "tree.nwk", "tree.html", "tree.png", MODEL_FILE)
+_FILE_OPTIONS = ("header", "encoding")
 _VIEW_OPTIONS = ("row_names", "drop", "transpose", "decimal")
 _COMPARISON_OPTIONS = ("kind", "columns", "answers", "first_index")
 
@@ -30,7 +31,7 @@ def fit(arguments: Namespace) -> None:
         if getattr(arguments, name) not in (None, []):
             methods = "cmhhc, hyphc or mhc" if compares else "4k-al or 4-al"
             raise ValueError(f"--{name.replace('_', '-')} goes with --method {methods}.")
-    model = configure(arguments, verbose=sys.stderr.isatty() and not arguments.quiet)
+    model = configure(arguments, arguments.verbose or (sys.stderr.isatty() and not arguments.quiet))
     if not arguments.no_picture:
         check_matplotlib("give --no-picture")
     label_file = split_labels(arguments.labels)[0]
@@ -66,20 +67,25 @@ def shown_labels(target: np.ndarray | None) -> np.ndarray | None:
 
 
 def read_labels(
-    labels: str, rows: tuple[str, ...] | int, encoding: str | None = None
-) -> np.ndarray:
+    labels: str | None, rows: tuple[str, ...] | int, encoding: str | None = None
+) -> np.ndarray | None:
     """Read ``--labels`` where it can only be a file, or ``FILE:COLUMN``."""
+    if not labels:
+        return None
     file, column = split_labels(labels)
-    return load_labels(
-        file or labels, rows, column=column or None if file else None, encoding=encoding
-    )
+    if file is None:
+        raise FileNotFoundError(
+            f"--labels: there is no file {labels}. For a column, write FILE:COLUMN."
+        )
+    return load_labels(file, rows, column=column or None, encoding=encoding)
 
 
 def _fit_views(model: Any, arguments: Namespace) -> np.ndarray | None:
-    options = (*_VIEW_OPTIONS, "labels", "select", "header", "encoding")
-    views, target, _ = load_views(*arguments.files, **{k: getattr(arguments, k) for k in options})
-    describe_views(views)
-    _announce(model, len(views))
+    options = {k: getattr(arguments, k) for k in (*_VIEW_OPTIONS, *_FILE_OPTIONS, "labels")}
+    with silent_on_failure():
+        views, target, _ = load_views(*arguments.files, select=arguments.select, **options)
+        describe_views(views)
+        _announce(model, len(views))
     model.fit(views)
     return target
 
@@ -87,16 +93,15 @@ def _fit_views(model: Any, arguments: Namespace) -> np.ndarray | None:
 def _fit_comparisons(model: Any, arguments: Namespace) -> np.ndarray | None:
     if len(arguments.files) > 1 or len(arguments.select) > 1:
         raise ValueError(f"--method {arguments.method} reads one table of comparisons.")
-    rows, names = load_comparisons(
-        arguments.files[0],
-        select=next(iter(arguments.select), None),
-        **{k: getattr(arguments, k) for k in (*_COMPARISON_OPTIONS, "header", "encoding")},
-    )
-    say(f"{len(rows):,} comparisons of {len(names):,} objects ({listing(names, 4)}).")
-    if model.n_objects not in (None, len(names)):
-        raise ValueError(f"--n-objects is {model.n_objects}, but the file has {len(names)}.")
-    target = read_labels(arguments.labels, names, arguments.encoding) if arguments.labels else None
-    _announce(model, len(names))
+    options = {k: getattr(arguments, k) for k in (*_COMPARISON_OPTIONS, *_FILE_OPTIONS)}
+    with silent_on_failure():
+        sheet = next(iter(arguments.select), None)
+        rows, names = load_comparisons(arguments.files[0], select=sheet, **options)
+        say(f"{len(rows):,} comparisons of {len(names):,} objects ({listing(names, 4)}).")
+        if model.n_objects not in (None, len(names)):
+            raise ValueError(f"--n-objects is {model.n_objects}, but the file has {len(names)}.")
+        target = read_labels(arguments.labels, names, arguments.encoding)
+        _announce(model, len(names))
     with warnings.catch_warnings():
         # The reader has said the same, with the file's own numbers.
         warnings.filterwarnings("ignore", ".*appear in no comparison")
@@ -108,6 +113,8 @@ def _fit_comparisons(model: Any, arguments: Namespace) -> np.ndarray | None:
 
 
 def _announce(model: Any, n_rows: int) -> None:
+    if n_rows < 2:
+        raise ValueError(f"A tree needs at least 2 rows, but the input has {n_rows}.")
     if model.n_clusters != "auto" and model.n_clusters > n_rows:
         raise ValueError(f"--clusters is {model.n_clusters}, but there are {n_rows} objects.")
     say(f"Fitting {' '.join(repr(model).split())}")

@@ -1,15 +1,13 @@
 """Run a command, and turn what it logs, warns and raises into plain lines."""
 
 import io
-import logging
 import os
 import sys
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 from ._arguments import parse
 from ._fit import fit
+from ._report import plain_messages
 from ._reuse import cut, plot
 
 _COMMANDS = {"fit": fit, "cut": cut, "plot": plot}
@@ -23,7 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")  # not every terminal shows every name
     try:
         arguments = parse(sys.argv[1:] if argv is None else argv)
-        with _plain_messages(arguments.quiet):
+        with plain_messages(arguments.quiet):
             _COMMANDS[arguments.command](arguments)
         sys.stdout.flush()
     except KeyboardInterrupt as interrupt:
@@ -50,19 +48,3 @@ def _describe(error: Exception) -> str:
 
 def _tell(*parts: str) -> None:
     print(" ".join(" ".join(parts).splitlines()), file=sys.stderr)
-
-
-@contextmanager
-def _plain_messages(quiet: bool) -> Iterator[None]:
-    logger, handler = logging.getLogger("skhier"), logging.StreamHandler(sys.stderr)
-    level = logger.level
-    logger.setLevel(logging.WARNING if quiet else logging.INFO)
-    logger.addHandler(handler)
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("default", UserWarning)
-            warnings.showwarning = lambda message, *_, **__: _tell("warning:", str(message))
-            yield
-    finally:
-        logger.removeHandler(handler)
-        logger.setLevel(level)

@@ -1,7 +1,12 @@
 """What the commands say about their input and about the tree."""
 
 import logging
-from collections.abc import Mapping
+import sys
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from itertools import product
+from logging.handlers import BufferingHandler
 from typing import TextIO
 
 import numpy as np
@@ -10,7 +15,37 @@ from sklearn.metrics import adjusted_rand_score
 from .. import Dendrogram, Views, dendrogram_purity_score
 from ..io._messages import listing
 
-say = logging.getLogger("skhier.cli").info
+_LOGGER = logging.getLogger("skhier")
+say = _LOGGER.info
+
+
+@contextmanager
+def plain_messages(quiet: bool) -> Iterator[None]:
+    """Print the package's log and all warnings on standard error, one plain line each."""
+    handler, level = logging.StreamHandler(sys.stderr), _LOGGER.level
+    _LOGGER.setLevel(logging.WARNING if quiet else logging.INFO)
+    _LOGGER.addHandler(handler)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", UserWarning)
+            warnings.showwarning = lambda message, *_, **__: _LOGGER.warning("warning: %s", message)
+            yield
+    finally:
+        _LOGGER.removeHandler(handler)
+        _LOGGER.setLevel(level)
+
+
+@contextmanager
+def silent_on_failure() -> Iterator[None]:
+    """Hold messages back until the block succeeds, so that an error is the only line."""
+    handlers, held = _LOGGER.handlers, BufferingHandler(capacity=sys.maxsize)
+    _LOGGER.handlers = [held]
+    try:
+        yield
+    finally:
+        _LOGGER.handlers = handlers
+    for record, handler in product(held.buffer, handlers):
+        handler.handle(record)
 
 
 def describe_views(views: Views) -> None:

@@ -11,7 +11,7 @@ from .. import Dendrogram, load
 from ..io._views import split_labels
 from ._fit import MODEL_FILE, read_labels, shown_labels
 from ._output import Output
-from ._report import print_scores, say
+from ._report import print_scores, say, silent_on_failure
 from ._writers import PICTURE_SUFFIXES, check_matplotlib, format_groups, write_csv, write_picture
 
 
@@ -79,8 +79,8 @@ def _checked_output(arguments: Namespace, path: Path) -> Output:
 def _open(arguments: Namespace) -> tuple[Any, Dendrogram, np.ndarray | None]:
     model = load(_model_file(arguments.result))
     tree = model if isinstance(model, Dendrogram) else model.dendrogram_
-    rows = tree.names or tree.n_leaves
-    return model, tree, read_labels(arguments.labels, rows) if arguments.labels else None
+    with silent_on_failure():
+        return model, tree, read_labels(arguments.labels, tree.names or tree.n_leaves)
 
 
 def _count(tree: Dendrogram, count: int | str) -> int:

@@ -40,10 +40,11 @@ def read_delimited(
         return ("\n" if line.startswith("```") else line.replace("\0", "") for line in text)
 
     sample = list(islice(filter(str.strip, lines()), _SAMPLE_LINES))
+    body = lines()
     if sample and (declared := re.fullmatch(r'"?sep=(.)"?\n', sample[0])):
-        separator, body = declared[1], ("\n" if line == sample[0] else line for line in lines())
+        separator, body = declared[1], ("\n" if line == sample[0] else line for line in body)
     else:
-        separator, body = _find_separator(sample, several_columns), lines()
+        separator = _find_separator(sample, several_columns)
     if separator == decimal and not any('"' in line for line in sample):
         separator = ";"  # one column of numbers with decimal commas
     if separator != ",":
@@ -85,7 +86,7 @@ def _find_encoding(path: Path, content: bytes, stated: str | None) -> str:
 
 def _find_separator(sample: list[str], several_columns: bool) -> str:
     """Of the separators that cut most lines alike, the one that lays bare the most digits."""
-    scores = {}
+    scores: dict[str, tuple[bool, float, int]] = {}
     for separator in _SEPARATORS:
         try:
             rows = list(_split(sample, separator))

@@ -28,6 +28,10 @@ def find_table(grid: Grid, header: bool | None) -> Grid:
     first = next((row for row in range(n_rows) if _is_data(grid.row(row), numeric)), 0)
     top = None if header is False else _text_header(grid, first, numeric)
     if top is not None:
+        if header is None and 3 * sum(is_number(grid.cells[top, j]) for j in numeric) >= len(
+            numeric
+        ):
+            _doubt_header(grid, top)
         start = next((r for r in range(top + 1, first) if not _is_units(grid, r, numeric)), first)
     elif header or (header is None and _is_numeric_header(grid.take(slice(first, None)), numeric)):
         top, start = first, first + 1
@@ -90,7 +94,9 @@ def _text_header(grid: Grid, first: int, numeric: list[int]) -> int | None:
     for row in range(first):
         cells = grid.row(row)
         words = [cells[j] for j in numeric if not is_missing(cells[j])]
-        if 2 * len(words) >= len(numeric) and not all(map(is_number, words)):
+        # Only the corner may be empty in a header that names no more than half of the columns.
+        enough = 2 * len(words) + bool(cells[numeric[-1]]) > len(numeric)
+        if enough and not all(map(is_number, words)):
             scores[row] = (len(set(words)), not cells[0].startswith("# "))
     return max(scores, key=scores.__getitem__, default=None)
 
@@ -109,12 +115,15 @@ def _start_without_header(grid: Grid, first: int, numeric: list[int]) -> int:
     """Skip titles, but not rows of data that merely lack values."""
     for row in range(first):
         cells = grid.row(row)
-        if cells[0].startswith("#") or sum(map(bool, cells)) == 1 < len(cells):
+        filled = [cell for cell in cells if cell]
+        cut_short = grid.lengths[row] < grid.lengths[first]
+        alone = len(filled) == 1 < len(cells) and (cut_short or not is_number(filled[0]))
+        if alone or cells[0].startswith("# "):
             continue
         values = [cells[j] for j in numeric]
         if all(is_missing(value) or is_number(value) for value in values):
             return row
-        if row == first - 1 and grid.separator and grid.lengths[row] < grid.lengths[first]:
+        if row == first - 1 and grid.separator and cut_short:
             raise _too_many_cells(grid, first, grid.lengths[row])
     return first
 
@@ -127,20 +136,19 @@ def _is_numeric_header(grid: Grid, numeric: list[int]) -> bool:
     words = [cells[j] for j in numeric if not (is_number(cells[j]) or is_missing(cells[j]))]
     firsts = below.column(0)
     corner = not cells[0] and all(firsts) and len(set(firsts)) == len(firsts)
-    if says_id(cells[0]) or (corner and (0 not in numeric or all(map(str.isdigit, firsts)))):
-        inform(f"{grid.place(0)} is the header.")
-        return True
+    corner = corner and (0 not in numeric or all(map(str.isdigit, firsts)))
 
     mark = proven_mark(grid.cells[:_SAMPLE_ROWS].flat) or "."
     rows = grid.cells[:_SAMPLE_ROWS].tolist()
     values = np.array([[to_number(row[j], mark) for j in numeric] for row in rows])
-    likely, possible = _stands_out(values[:, np.isfinite(values).all(axis=0)])
+    values = values[:, np.isfinite(values[0])]
+    if corner or (says_id(cells[0]) and not (values[0] % 1).any()):
+        inform(f"{grid.place(0)} is the header.")
+        return True
+    likely, possible = _stands_out(values[np.isfinite(values).all(axis=1)])
     short = bool(grid.separator) and (below.lengths == grid.lengths[0] + 1).all()
-    if likely or short or (words and not re.search(r"\d", "".join(words))):
-        warn(
-            f"{grid.place(0)} is taken as the header: {grid.quote(0)}. If it is data, give "
-            "header=False (--no-header)."
-        )
+    if likely or short or says_id(cells[0]) or (words and not re.search(r"\d", "".join(words))):
+        _doubt_header(grid, 0)
         return True
     if possible:
         warn(
@@ -150,13 +158,23 @@ def _is_numeric_header(grid: Grid, numeric: list[int]) -> bool:
     return False
 
 
+def _doubt_header(grid: Grid, row: int) -> None:
+    warn(
+        f"{grid.place(row)} is taken as the header: {grid.quote(row)}. If it is data, give "
+        "header=False (--no-header)."
+    )
+
+
 def _stands_out(values: np.ndarray) -> tuple[bool, bool]:
     """Whether the first row is likely, and possibly, a scale rather than a measurement."""
     first, others, width = values[0], values[1:], values.shape[1]
-    if width < 2:
+    if width < 2 or not len(others):
         return False, False
+    like_years = (values >= 1800) & (values <= 2100) & (values % 1 == 0)
+    if like_years[0].all() and like_years[1:].mean() < 0.1:
+        return True, True
     steps = np.diff(values, axis=1)
-    monotone = (steps > 0).all(axis=1) | (steps < 0).all(axis=1)
+    monotone = np.abs(np.sign(steps).sum(axis=1)) == width - 1
     regular = monotone & (np.isclose(steps, steps[:, :1]).all(axis=1) | (width >= 8))
     outside = ((first < others.min(axis=0)) | (first > others.max(axis=0))).mean() > 0.5
     alone_whole = not (first % 1).any() and (others % 1 != 0).mean(axis=0).max() > 0.8

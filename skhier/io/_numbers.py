@@ -58,14 +58,20 @@ def to_number(cell: str, decimal: str) -> float:
     return float(text.translate(_TO_PYTHON[decimal]))
 
 
-def plain_numbers(cells: np.ndarray) -> np.ndarray | None:
+def plain_numbers(cells: np.ndarray, decimal: str = ".") -> np.ndarray | None:
     """The fast path: the values of cells that are all written as programs write numbers."""
+    foreign = "_." if decimal == "," else "_"  # Python would read the name "1_2" as twelve
+    if any((np.strings.find(cells, sign) >= 0).any() for sign in foreign):
+        return None
+    if decimal == ",":
+        cells = np.strings.replace(cells, ",", ".")
+    absent = (cells == "") | (cells == "NA")
+    values = np.full(len(cells), np.nan)
     try:
-        values = cells.astype(np.float64)
+        values[~absent] = (cells[~absent] if absent.any() else cells).astype(np.float64)
     except ValueError:
         return None
-    # Python reads the name "1_2" as twelve.
-    return None if (np.strings.find(cells, "_") >= 0).any() else values
+    return values
 
 
 def _simplify(cell: str) -> str:

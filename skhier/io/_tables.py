@@ -25,7 +25,7 @@ def read_tables(path: Path, request: Request) -> list[Source]:
     """Read a text table, or each sheet of a workbook, as a view."""
     grids = read_grids(path, request.encoding, decimal=request.decimal)
     if len(grids) == 1:
-        source = _read_table(*grids.values(), stem(path), request)
+        source = _read_table(next(iter(grids.values())), stem(path), request)
         source.offered += [title for title in grids if title != stem(path)]
         return [source]
     sources = []
@@ -137,8 +137,11 @@ def _take_labels(table: Grid, free: list[int], numbers: Numbers, stated: int | N
     for column in label_columns(positions):
         j = positions[column]
         if j in numbers:
-            coordinate = squeeze(column) == "y" and "x" in map(squeeze, table.columns)
-            if coordinate or not _could_be_classes(numbers[j]):
+            classes = _could_be_classes(numbers[j])
+            if squeeze(column) == "y" and (not classes or "x" in map(squeeze, table.columns)):
+                continue
+            if not classes:
+                warn(f"{table.origin}: column {column!r} is used as a feature, despite its name.")
                 continue
             del numbers[j]
             warn(
@@ -205,18 +208,22 @@ def _doubt_ids(table: Grid, numbers: Numbers, source: Source) -> None:
 
 
 def _doubt_labels(table: Grid, numbers: Numbers) -> None:
-    """Warn of a column of a few whole numbers at the edge of a table of fractions."""
-    whole = [j for j, values in numbers.items() if not (values[np.isfinite(values)] % 1).any()]
-    edge = len(whole) == 1 < len(numbers) and whole[0] in (min(numbers), max(numbers))
-    if edge and _could_be_classes(numbers[whole[0]]):
-        warn(
-            f"{table.origin}: {_titles(table, whole)} holds a few whole numbers and is used as a "
-            "feature. If these are classes, name the column in labels= (--labels)."
-        )
+    """Warn of a few whole numbers at the edge of a table, unlike those of the other columns."""
+    ranges = [(np.nanmin(values), np.nanmax(values)) for values in numbers.values()]
+    fractions = 2 * sum((values % 1 > 0).any() for values in numbers.values()) > len(numbers)
+    for j, span in {min(numbers): ranges[0], max(numbers): ranges[-1]}.items():
+        classes = np.unique(numbers[j][np.isfinite(numbers[j])])
+        counted = span[0] <= 1 and 1 < len(classes) >= span[1]
+        unlike = fractions or (not table.has_header and ranges.count(span) == 1 < len(ranges))
+        if counted and unlike and _could_be_classes(numbers[j]):
+            warn(
+                f"{table.origin}: {_titles(table, [j])} holds a few whole numbers and is used as "
+                "a feature. If these are classes, name the column in labels= (--labels)."
+            )
 
 
 def _doubt_totals(table: Grid, numbers: Numbers) -> None:
-    if len(table.cells) < 4 or not any(values[-1] for values in numbers.values()):
+    if len(table.cells) < 4 or sum(values[-1] != 0 for values in numbers.values()) < 2:
         return
     if all(np.isclose(values[-1], values[:-1].sum(), rtol=1e-3) for values in numbers.values()):
         warn(f"{table.place(-1)} is the sum of the other rows. Delete it if it is a total.")

@@ -12,25 +12,25 @@ _ADVICE = "give decimal='.' or decimal=',' (--decimal)"
 def read_numbers(table: Grid, columns: list[int], decimal: str | None) -> dict[int, np.ndarray]:
     """The values of those ``columns`` that hold mostly numbers; NaN for any other cell."""
     plain = {j: plain_numbers(table.cells[:, j]) for j in columns}
-    if decimal != "," and not any(
-        values is None and mostly_numbers(table.column(j)) for j, values in plain.items()
-    ):
+    commas = {j: plain_numbers(table.cells[:, j], ",") for j in columns if plain[j] is None}
+    written = {j for j in commas if commas[j] is not None or mostly_numbers(table.column(j))}
+    if decimal != "," and not written:
         numbers = {j: values for j, values in plain.items() if values is not None}
         if table.separator == ";" and decimal is None:
             _doubt_points(table, list(numbers))
         return numbers
 
-    numeric = [j for j in columns if plain[j] is not None or mostly_numbers(table.column(j))]
+    numeric = [j for j in columns if plain[j] is not None or j in written]
     proofs = {j: decimal or proven_mark(table.column(j)) for j in numeric}
     # In a workbook, stored numbers say nothing about how the typed ones were meant.
-    witnesses = [j for j in numeric if table.separator or plain[j] is None]
+    witnesses = [j for j in numeric if table.separator or j in written]
     marks = {proofs[j] for j in witnesses} - {None}
     if "," in marks:
         inform(f"{table.origin}: the decimal mark is a comma.")
     numbers = {}
     for j in numeric:
         mark = proofs[j] or _unproven_mark(table, j, marks)
-        values = plain[j] if mark == "." else None
+        values = plain[j] if mark == "." else commas.get(j)
         if values is None:
             cells = table.column(j)
             known = {cell: to_number(cell, mark) for cell in set(cells)}

@@ -124,7 +124,7 @@ def load_views(
     else:
         rows = alignment.names or alignment.n_rows
         target = load_labels(label_file, rows, column=label_column or None, encoding=encoding)
-    if views.mask is not None and not (kept := views.mask.any(axis=1)).all():
+    if views.mask is not None and not (kept := views.mask.sum(axis=1) > 0).all():
         warn(f"Left out, with no value in any view: {_describe_rows(views, ~kept)}.")
         views, target = views[kept], None if target is None else target[kept]
     return LoadedViews(views, target, views.row_names)

@@ -165,7 +165,7 @@ def test_options_reach_the_estimator(run, monkeypatch, options, estimator, expec
         (f"{FIT} --tau 3", "unrecognized arguments: --tau"),
         (f"{FIT} --method ward", "invalid choice"),
         (f"{FIT} --clusters 0", "from 1 up"),
-        (f"{FIT} --clusters 13 --labels kind", "there are 12 objects"),
+        (f"{FIT} --clusters 13", "there are 12 objects"),
         (f"{FIT} --device cuda", "CPU only"),
         (f"{FIT} --kind triplet", "--kind goes with --method 4k-al or 4-al"),
         (f"{FIT} --out rna.csv/result", "rna.csv is not a folder"),
@@ -178,7 +178,7 @@ def test_options_reach_the_estimator(run, monkeypatch, options, estimator, expec
 def test_bad_input_gets_one_line_before_training(run, monkeypatch, command, message):
     monkeypatch.setattr(skhier.MHC, "fit", lambda *_: pytest.fail("trained"))
     before = contents(".")
-    (line,) = run(f"{command} -q" if command else "", 2).err.splitlines()
+    (line,) = run(command, 2).err.splitlines()
     assert line.startswith("skhier: error: ")
     assert message in line
     assert contents(".") == before

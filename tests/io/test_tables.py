@@ -87,6 +87,8 @@ NOTED_FORMS = {
     "export details": ("Rows:,6\n" + CLEAN, "line 1 is skipped"),
     "wavelengths": ("spectrum,400,402,404\n" + rows(), "taken as the header"),
     "header of words and years": ("who,age,2019,2020\n" + rows(), "taken as the header"),
+    "years under a title": ("Survey,by me,,\nland,1990,2000,2015\n" + rows(), "the header"),
+    "header with one number": ("who,age,sex,2020\n" + rows(), "taken as the header"),
     "remarks": (CLEAN.replace("\n", ",ok\n"), "left out"),
     "counter": ("," + HEADER + rows(names=[f"{k},{n}" for k, n in enumerate(NAMES)]), "left out"),
 }
@@ -118,6 +120,7 @@ def test_whatever_is_assumed_or_skipped_is_said(write, form):
         ("\n,,\n", "is empty"),
         (HEADER, "no rows of data"),
         (CLEAN.replace("12.5", ""), "line 3, column 'mass': the cell is empty"),
+        ("3,\n1.5,2\n2.5,3\n1,1\n", "line 1, column 'column_2': the cell is empty"),
         (CLEAN.replace("12.5", "NaN"), "line 3, column 'mass': 'NaN'"),
         (CLEAN.replace("12.5", "inf"), "line 3, column 'mass': 'inf' is not finite"),
         (CLEAN.replace("12.5", "<0.1"), "line 3, column 'mass': '<0.1' is not a number"),
@@ -215,6 +218,13 @@ def test_labels_stay_out_of_the_features(write):
         assert load_views(path).target.tolist() == [1, 2, 1, 2, 2, 1]
     assert load_views(path, labels=False).views.shape == (6, 4)
     assert load_views(path, drop=["Class", "a"]).views.feature_names == (("b", "c"),)
+
+
+def test_classes_in_a_table_without_a_header_are_noticed(write):
+    path = write("0,1,1\n1,1,3\n0,0,2\n1,0,3\n1,1,1\n0,1,2\n")
+    with pytest.warns(UserWarning, match="'column_3' holds a few whole numbers"):
+        assert load_views(path).views.shape == (6, 3)
+    assert load_views(path, labels="column_3").target.tolist() == [1, 3, 2, 3, 1, 2]
 
 
 def test_y_beside_x_is_a_coordinate(write):
