@@ -7,8 +7,9 @@ from .._builders.assemble import balance_ties, sort_merges
 from .._builders.moves import Moves, regraft
 from .._progress import track
 from .._tree.merges import lay_out_leaves
+from ..metrics._dasgupta import weights_across
 from ..metrics._trees import as_dendrogram, common_merges
-from .heights import record_of_merges, sum_across_merges
+from .heights import record_of_merges
 from .kernel import link_by_average
 from .linkage import Clusters
 from .similarity import estimate_similarities
@@ -70,7 +71,7 @@ def _polish(children: np.ndarray, similarity: np.ndarray) -> np.ndarray:
     """Lower Dasgupta's cost by local moves, then order the merges by falling mean similarity."""
     children = regraft(children, similarity, np.ones(len(similarity)), _MOVES)
     n_pairs = lay_out_leaves(children).sizes[children].prod(axis=1)
-    dissimilarity = similarity.max() - sum_across_merges(children, similarity) / n_pairs
+    dissimilarity = similarity.max() - weights_across(similarity, as_dendrogram(children)) / n_pairs
     # Rounded, so that equal means are equal whatever the order of their sums.
     return sort_merges(*balance_ties(children, dissimilarity.round(9))).children
 

@@ -5,6 +5,8 @@ from scipy.optimize import isotonic_regression
 
 from .._builders.assemble import SortedMerges, merge_along_gaps
 from .._tree.merges import lay_out_leaves, strictly_increasing
+from ..metrics._dasgupta import weights_across
+from ..metrics._trees import as_dendrogram
 from .votes import Votes
 
 
@@ -20,15 +22,9 @@ def measure_merges(children: np.ndarray, votes: Votes) -> np.ndarray:
 
 def record_of_merges(children: np.ndarray, votes: Votes) -> tuple[np.ndarray, np.ndarray]:
     """Count the comparisons that the pairs across each merge lost, and that they took part in."""
-    played = sum_across_merges(children, votes.appearances())
-    return (played - sum_across_merges(children, votes.net_wins())) / 2, played
-
-
-def sum_across_merges(children: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    """Sum a square matrix over the pairs that each merge brings together."""
-    order, starts, sizes, _ = lay_out_leaves(children)
-    leaves = [order[start : start + size] for start, size in zip(starts, sizes, strict=True)]
-    return np.array([matrix[np.ix_(leaves[a], leaves[b])].sum() for a, b in children])
+    tree = as_dendrogram(children)
+    played = weights_across(votes.appearances(), tree)
+    return (played - weights_across(votes.net_wins(), tree)) / 2, played
 
 
 def add_uncompared(merges: SortedMerges, compared: np.ndarray) -> SortedMerges:

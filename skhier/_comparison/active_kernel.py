@@ -1,0 +1,91 @@
+"""The quadruplet kernel from chosen questions: which to ask under a budget, and their sum."""
+
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._input.parameters import check_integer
+from .._progress import track
+from .answers import Ask, pair_up
+
+_LEAST_REFERENCES = 8  # one reference is one threshold, and sees one level of the hierarchy
+_QUESTIONS_PER_N_LOG_N = 20
+
+
+class Plan(NamedTuple):
+    """Every object's similarity to ``landmarks[r]`` is compared with that of ``references[r]``."""
+
+    references: np.ndarray  # (r, 2)
+    landmarks: np.ndarray  # (r, s)
+
+
+def plan_questions(
+    n: int, budget: int | None, references: Any, landmarks: Any, rng: np.random.Generator
+) -> Plan:
+    """Choose what the caller left open so as to use the budget. Nothing is asked yet."""
+    n_pairs = n * (n - 1) // 2
+    n_references, references = _count_or_objects("references", references, n, n_pairs, (2,))
+    n_landmarks, landmarks = _count_or_objects("landmarks", landmarks, n, n, ())
+    if budget is not None:
+        check_integer("budget", budget, 1)
+    elif n_references:
+        budget = n_references * n_pairs
+    else:
+        budget = max(round(_QUESTIONS_PER_N_LOG_N * n * np.log2(n)), n * n_landmarks)
+
+    counts = np.arange(1, n + 1)
+    costs = counts * n - counts * (counts + 1) // 2  # of one reference, by number of landmarks
+    if not n_landmarks:
+        affordable = costs <= budget // (n_references or min(_LEAST_REFERENCES, n_pairs))
+        n_landmarks = max(1, int(affordable.sum()))
+    cost = int(costs[n_landmarks - 1])
+    n_references = n_references or min(max(1, budget // cost), n_pairs)
+    if n_references * cost > budget:
+        raise ValueError(
+            f"budget is {budget:,}, but {n_references} reference(s) with {n_landmarks} landmark(s) "
+            f"can take {n_references * cost:,} questions."
+        )
+
+    if references is None:
+        drawn = rng.choice(n_pairs, n_references, replace=False)
+        references = np.column_stack(np.triu_indices(n, 1))[drawn]
+    if landmarks is None:  # dealt in turn, so that the references see different similarities
+        landmarks = np.resize(rng.permutation(n), (n_references, n_landmarks))
+    return Plan(references, np.broadcast_to(landmarks, (n_references, n_landmarks)))
+
+
+def ask_for_kernel(ask: Ask, n: int, plan: Plan, self_pairs: bool, verbose: bool) -> np.ndarray:
+    """Return the sum of ``s @ s.T``, where ``s[i, k]`` says whether (i, k) beats a reference."""
+    kernel, objects = np.zeros((n, n)), np.arange(n)[:, None]
+    for (i, j), landmarks in track(list(zip(*plan, strict=True)), "references", verbose):
+        distinct = objects != landmarks
+        signs = np.full(distinct.shape, float(self_pairs))
+        signs[distinct] = ask(pair_up(objects, landmarks)[distinct], pair_up(i, j))
+        kernel += signs @ signs.T
+    np.fill_diagonal(kernel, 0)
+    return kernel
+
+
+def _count_or_objects(
+    name: str, value: Any, n: int, most: int, row_shape: tuple[int, ...]
+) -> tuple[int, np.ndarray | None]:
+    """Return how many the caller wants (0 if left open), and which if they are given."""
+    if value is None:
+        return 0, None
+    if isinstance(value, Integral) or np.ndim(value) == 0:
+        check_integer(name, value, 1, most)
+        return int(value), None
+    given = np.asarray(value)
+    if given.dtype.kind not in "iu" or given.shape[1:] != row_shape or len(given) == 0:
+        form = "rows of two indices" if row_shape else "a list of indices"
+        raise ValueError(f"{name} must be a count or {form}; got {given.dtype} {given.shape}.")
+    rows = given.reshape(len(given), -1)
+    faulty = ((rows < 0) | (rows >= n)).any(axis=1) | (rows[:, :1] == rows[:, 1:]).any(axis=1)
+    if faulty.any():
+        row = int(faulty.argmax())
+        raise ValueError(
+            f"Row {row} of {name} is {given[row].tolist()}, but must hold different objects from "
+            f"0 to {n - 1}."
+        )
+    return len(given), given.astype(np.intp)

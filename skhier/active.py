@@ -1,0 +1,207 @@
+"""Trees from an oracle that answers questions of our choice, however slow or costly it is.
+
+The methods are those of Ghoshdastidar, Perrot and von Luxburg (NeurIPS 2019). Questions go out in
+batches and never twice, and an interrupted run resumes from its answers.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._builders.assemble import SortedMerges
+from ._comparison.active_kernel import ask_for_kernel, plan_questions
+from ._comparison.active_linkage import link_by_asking
+from ._comparison.answers import Answers, Ask, Oracle, interview
+from ._comparison.kernel import link_by_average
+from ._input.comparisons import MAX_OBJECTS
+from ._input.parameters import Seed, check_integer, make_generator
+from ._tree.dendrogram import Dendrogram
+
+__all__ = ["Answers", "complete_linkage", "kernel_linkage", "single_linkage"]
+
+
+def kernel_linkage(
+    oracle: Oracle,
+    n_objects: int,
+    budget: int | None = None,
+    *,
+    references: int | ArrayLike | None = None,
+    landmarks: int | ArrayLike | None = None,
+    self_pairs: bool = True,
+    random_state: Seed = 0,
+    answers: Answers | None = None,
+    batch_size: int = 1000,
+    names: Sequence[str] | None = None,
+    verbose: bool = False,
+) -> tuple[Dendrogram, Answers]:
+    """Build a tree by active 4K-AL, within a budget of questions.
+
+    With ``s[i, k]`` the answer to "are object i and landmark k more alike than a reference pair?",
+    the kernel ``K[i, j]`` sums ``s[i, k] * s[j, k]`` over references and landmarks, and the tree
+    is its average linkage. That takes under ``n`` questions per reference and landmark.
+
+    Parameters
+    ----------
+    oracle : callable
+        Maps a (b, 4) array of rows (i, j, k, l) to b answers: +1 or True if i and j are more alike
+        than k and l, -1 or False if less, 0 for a tie.
+    n_objects : int
+        From 2 to 5,000.
+    budget : int, optional
+        The most questions that the tree may rest on, those found in ``answers`` included. By
+        default ``20 n log2(n)``, or whatever the given ``references`` need.
+    references : int or array-like of shape (r, 2), optional
+        How many reference pairs to draw, or which to use. By default as many as the budget allows.
+    landmarks : int or array-like of shape (s,), optional
+        How many landmarks to draw for each reference, or which to use for all. By default as many
+        as the budget allows, with 8 references unless those are given.
+    self_pairs : bool, default=True
+        Take ``s[k, k]`` to be +1 without asking, as the published code does, rather than 0.
+    random_state : int, Generator or RandomState, default=0
+        Draws the references and landmarks. To resume, give the same integer again.
+    answers : Answers, optional
+        Earlier answers, which are not asked again. New ones are added in place.
+    batch_size : int, default=1000
+        The most questions in one call of the oracle, and so the most that a failure can lose.
+    names : sequence of str, optional
+        The names of the tree's leaves.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Returns
+    -------
+    tree : Dendrogram
+    answers : Answers
+        If anything is raised, Ctrl-C included, they are on the exception as ``answers``.
+
+    Examples
+    --------
+    >>> from skhier.datasets import make_oracle
+    >>> place = np.array([0, 1, 10, 12])
+    >>> tree, answers = kernel_linkage(make_oracle(-abs(place - place[:, None])), 4)
+    >>> tree.cut(2)
+    array([0, 0, 1, 1])
+    """
+
+    def build(ask: Ask, n: int) -> SortedMerges:
+        plan = plan_questions(n, budget, references, landmarks, make_generator(random_state))
+        return link_by_average(ask_for_kernel(ask, n, plan, self_pairs, verbose))
+
+    return _run(build, oracle, n_objects, answers, batch_size, names)
+
+
+def single_linkage(
+    oracle: Oracle,
+    n_objects: int,
+    *,
+    answers: Answers | None = None,
+    batch_size: int = 1000,
+    names: Sequence[str] | None = None,
+    verbose: bool = False,
+) -> tuple[Dendrogram, Answers]:
+    """Build the single linkage tree: two clusters are as alike as their closest pair.
+
+    Exact for a consistent oracle, with about ``n^2`` questions. One wrong answer can change the
+    tree, so prefer :func:`kernel_linkage` for a noisy oracle.
+
+    Parameters
+    ----------
+    oracle : callable
+        Maps a (b, 4) array of rows (i, j, k, l) to b answers: +1 or True if i and j are more alike
+        than k and l, -1 or False if less, 0 for a tie.
+    n_objects : int
+        From 2 to 5,000.
+    answers : Answers, optional
+        Earlier answers, which are not asked again. New ones are added in place.
+    batch_size : int, default=1000
+        The most questions in one call of the oracle, and so the most that a failure can lose.
+    names : sequence of str, optional
+        The names of the tree's leaves.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Returns
+    -------
+    tree : Dendrogram
+        A merge's height is the number of merges with a closer pair.
+    answers : Answers
+        If anything is raised, Ctrl-C included, they are on the exception as ``answers``.
+
+    Examples
+    --------
+    >>> from skhier.datasets import make_oracle
+    >>> place = np.array([0, 1, 10, 12])
+    >>> tree, answers = single_linkage(make_oracle(-abs(place - place[:, None])), 4)
+    >>> tree.cut(2)
+    array([0, 0, 1, 1])
+    """
+    build = partial(link_by_asking, complete=False, verbose=verbose)
+    return _run(build, oracle, n_objects, answers, batch_size, names)
+
+
+def complete_linkage(
+    oracle: Oracle,
+    n_objects: int,
+    *,
+    answers: Answers | None = None,
+    batch_size: int = 1000,
+    names: Sequence[str] | None = None,
+    verbose: bool = False,
+) -> tuple[Dendrogram, Answers]:
+    """Build the complete linkage tree: two clusters are as alike as their farthest pair.
+
+    Exact for a consistent oracle, with about ``n^2`` questions. One wrong answer can change the
+    tree, so prefer :func:`kernel_linkage` for a noisy oracle.
+
+    Parameters
+    ----------
+    oracle : callable
+        Maps a (b, 4) array of rows (i, j, k, l) to b answers: +1 or True if i and j are more alike
+        than k and l, -1 or False if less, 0 for a tie.
+    n_objects : int
+        From 2 to 5,000.
+    answers : Answers, optional
+        Earlier answers, which are not asked again. New ones are added in place.
+    batch_size : int, default=1000
+        The most questions in one call of the oracle, and so the most that a failure can lose.
+    names : sequence of str, optional
+        The names of the tree's leaves.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Returns
+    -------
+    tree : Dendrogram
+        A merge's height is the number of merges with a closer pair.
+    answers : Answers
+        If anything is raised, Ctrl-C included, they are on the exception as ``answers``.
+
+    Examples
+    --------
+    >>> from skhier.datasets import make_oracle
+    >>> place = np.array([0, 1, 10, 12])
+    >>> tree, answers = complete_linkage(make_oracle(-abs(place - place[:, None])), 4)
+    >>> tree.cut(2)
+    array([0, 0, 1, 1])
+    """
+    build = partial(link_by_asking, complete=True, verbose=verbose)
+    return _run(build, oracle, n_objects, answers, batch_size, names)
+
+
+def _run(
+    build: Callable[[Ask, int], SortedMerges],
+    oracle: Oracle,
+    n_objects: int,
+    answers: Answers | None,
+    batch_size: int,
+    names: Sequence[str] | None,
+) -> tuple[Dendrogram, Answers]:
+    check_integer("n_objects", n_objects, 2, MAX_OBJECTS)
+    if names is not None and np.shape(names) != (n_objects,):
+        raise ValueError(f"names must hold {n_objects} names; got shape {np.shape(names)}.")
+    answers = Answers() if answers is None else answers
+    with interview(oracle, answers, batch_size) as ask:
+        merges = build(ask, int(n_objects))
+        return Dendrogram(merges.children, merges.heights, names), answers
