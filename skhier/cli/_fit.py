@@ -14,7 +14,7 @@ from ..io._messages import listing
 from ..io._views import split_labels
 from ._methods import COMPARISON_METHODS, configure
 from ._output import Output
-from ._report import describe_views, print_scores, say, silent_on_failure
+from ._report import describe_views, doubt_features, print_scores, say, silent_on_failure
 from ._writers import check_matplotlib, format_groups, format_linkage, write_csv, write_picture
 
 MODEL_FILE = "model.skhier"
@@ -85,6 +85,7 @@ def _fit_views(model: Any, arguments: Namespace) -> np.ndarray | None:
     with silent_on_failure():
         views, target, _ = load_views(*arguments.files, select=arguments.select, **options)
         describe_views(views)
+        doubt_features(views)
         _announce(model, len(views))
     model.fit(views)
     return target

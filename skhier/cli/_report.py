@@ -60,6 +60,20 @@ def describe_views(views: Views) -> None:
         say(f"  {name}: {size:,} column{'s' * (size > 1)}{columns}")
 
 
+def doubt_features(views: Views) -> None:
+    """Warn if the only view looks like numbered objects, three or four to a row."""
+    table = views.arrays[0]
+    if len(views.arrays) > 1 or not isinstance(table, np.ndarray) or table.shape[1] not in (3, 4):
+        return
+    numbered = table.dtype.kind != "b" and (table >= 0).all() and not (table % 1).any()
+    if numbered and np.diff(np.sort(table[:, :3])).all() and len(np.unique(table)) < len(table):
+        warnings.warn(
+            "The rows are read as features, but look like comparisons. For those, give "
+            "--method 4-al and --kind.",
+            stacklevel=2,
+        )
+
+
 def print_scores(
     tree: Dendrogram, target: np.ndarray, cuts: Mapping[str, np.ndarray], stream: TextIO
 ) -> None:

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from .._input.matrices import Matrix
 from ._messages import inform, listing, warn
-from ._names import first_repeat, loosely
+from ._names import first_repeat, is_counting, loosely
 from ._source import Source, as_texts
 
 
@@ -103,7 +103,7 @@ def _by_name(sources: Sequence[Source]) -> Alignment:
                 "Rename it, or choose another column with row_names= (--row-names)."
             )
     counters = {
-        names[0]: source for source, names in zip(sources, lists, strict=True) if _counts(names)
+        names[0]: source for source, names in zip(sources, lists, strict=True) if is_counting(names)
     }
     if {"0", "1"} <= set(counters) and counters["0"].n_rows == counters["1"].n_rows:
         raise ValueError(
@@ -123,10 +123,6 @@ def _by_name(sources: Sequence[Source]) -> Alignment:
     inform("Rows are matched by name.")
     place = {name: position for position, name in enumerate(union)}
     return Alignment(len(union), union, [np.array([place[n] for n in names]) for names in lists])
-
-
-def _counts(names: list[str]) -> bool:
-    return any(all(n == str(k) for k, n in enumerate(names, first)) for first in (0, 1))
 
 
 def _check_spellings(source: Source, names: set[str], others: set[str]) -> None:

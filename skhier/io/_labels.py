@@ -19,7 +19,7 @@ from ._files import (
 from ._grid import Grid
 from ._header import find_table, name_columns
 from ._messages import inform, listing, warn
-from ._names import as_spreadsheet_text, clean, label_columns, says_id
+from ._names import as_spreadsheet_text, clean, is_counting, label_columns, says_id
 from ._source import Request, Source, as_target, as_texts
 
 _ADVICE = "Name it with column= (--labels FILE:COLUMN)."
@@ -157,10 +157,12 @@ def _from_table(grid: Grid, names: list[str] | None, n_rows: int, column: str | 
 
     wide = width > 2 and (key is None or clean(grid.cells[0, key]) not in spellings)
     table = find_table(grid, None) if wide else _narrow_table(grid, key, spellings, n_rows)
-    if key is None and names is not None and width > 1:
-        firsts = table.column(0)
-        if len(set(firsts)) == len(firsts) and (width == 2 or says_id(table.columns[0])):
+    firsts = table.column(0)
+    named = len(set(firsts)) == len(firsts) and (width == 2 or says_id(table.columns[0]))
+    if key is None and width > 1 and named and not is_counting(firsts):
+        if names is not None:
             raise _no_shared_name(grid.origin, firsts, names)
+        warn(f"{grid.origin}: the rows to label have no names, so labels are paired by position.")
     others = {title: j for j, title in enumerate(table.columns) if j != key}
     if column is None and width <= 2:
         column = (label_columns(others) or list(others))[-1]

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _ID_WORDS = frozenset(
     {"id", "ids", "idx", "index", "name", "names", "rowname", "rownames", "barcode", "#", "nr"}
@@ -33,6 +33,11 @@ def loosely(name: str) -> str:
 def first_repeat(names: Iterable[str]) -> str | None:
     """The first name that occurs more than once."""
     return next((name for name, count in Counter(names).items() if count > 1), None)
+
+
+def is_counting(names: Sequence[str]) -> bool:
+    """Whether the names merely count the rows, from 0 or from 1."""
+    return any(all(n == str(k) for k, n in enumerate(names, first)) for first in (0, 1))
 
 
 def squeeze(column: str) -> str:

@@ -136,6 +136,12 @@ def test_comparisons_keep_the_files_numbers(run, method):
     assert model.score(np.array([["1", "2", "12"], ["10", "11", "3"]])) == 1
 
 
+def test_comparisons_given_as_features_are_noticed(run):
+    write_rows("answers.csv", permutations(range(1, 5), 3))
+    assert "look like comparisons" in run("fit answers.csv --method mhc --no-picture").err
+    assert "look like comparisons" not in run("fit rna.csv --method mhc --no-picture -o b").err
+
+
 @pytest.mark.parametrize(
     ("options", "estimator", "expected"),
     [

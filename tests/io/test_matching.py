@@ -94,6 +94,12 @@ def test_labels_alone_go_by_position(write, content):
         load_labels(write(content), 9)
 
 
+def test_named_labels_for_rows_without_names(write):
+    assert load_labels(write("name,group\n0,1\n1,1\n2,0\n"), 3).tolist() == [1, 1, 0]
+    with pytest.warns(UserWarning, match="paired by position"):
+        assert load_labels(write("name,group\nc,1\na,1\nb,0\n"), 3).tolist() == [1, 1, 0]
+
+
 def test_numbered_rows_with_numbered_classes(write):
     path = write("4,2\n3,2\n2,1\n1,1\n")
     assert load_labels(path, ["1", "2", "3", "4"]).tolist() == [1, 1, 2, 2]
