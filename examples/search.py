@@ -2,10 +2,10 @@
 
 from tempfile import TemporaryDirectory
 
+from sklearn.datasets import load_digits
 from sklearn.model_selection import GridSearchCV
 
-from skhier import CMHHC, dendrogram_purity
-from skhier.datasets import make_nested_views
+from skhier import CMHHC, Views, dendrogram_purity
 from skhier.model_selection import AllRows
 
 
@@ -14,7 +14,8 @@ def label_free(model, X, y=None):
 
 
 def main():
-    views, levels = make_nested_views(320, random_state=0)
+    pixels, digits = (part[:500] for part in load_digits(return_X_y=True))
+    views = Views({"top": pixels[:, :32], "bottom": pixels[:, 32:]})
     with TemporaryDirectory() as cache:
         # Short training keeps the example quick. With a cache, the candidates share pretraining.
         steps = {"pretrain_steps": 20, "align_steps": 40, "finetune_steps": 20, "disk_steps": 10}
@@ -25,7 +26,7 @@ def main():
             refit="purity",
             cv=AllRows(),
             error_score="raise",
-        ).fit(views, levels[:, -1])
+        ).fit(views, digits)
 
     results = search.cv_results_
     print("k_pos  k_neg  purity  score without labels")

@@ -116,7 +116,7 @@ def _frame_values(frame: Any, label: str) -> Matrix:
 def _array_values(value: Any, label: str) -> np.ndarray:
     try:
         if isinstance(value, np.ma.MaskedArray):
-            return value.astype(np.float64).filled(np.nan)
+            return np.ma.filled(value.astype(np.float64), np.nan)
         array = np.asarray(value)
         return array if array.dtype.kind in "biufc" else array.astype(np.float64)
     except (TypeError, ValueError) as error:

@@ -3,6 +3,7 @@ import os
 import dask.array as da
 import numpy as np
 import pytest
+import torch
 from distributed import Client, LocalCluster
 from joblib import parallel_config
 from scipy import sparse
@@ -20,6 +21,8 @@ NEW = cells(seed=1, noise=2)[0]
 @pytest.fixture(scope="module", autouse=True)
 def client():
     """One worker process on loopback. Dask gives it one thread, so this process takes one too."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
     options = {"host": "127.0.0.1", "dashboard_address": None}
     quiet_port = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     with (
@@ -30,6 +33,7 @@ def client():
         threadpool_limits(1),
     ):
         yield client
+    torch.set_num_threads(threads)
 
 
 def lazy(views):
