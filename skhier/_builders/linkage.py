@@ -22,8 +22,8 @@ _EXACT_ROWS = 20_000
 _SHRINK_PER_GRAPH = 8
 _GRAPH_NEIGHBORS = 10
 _GRAPH_LIST = 16
-_EXACT_LIST = 24
-_SEARCH_BATCH = 128
+_EXACT_LIST = 32
+_SEARCH_BATCH = 48
 
 
 def average_linkage(
@@ -54,23 +54,41 @@ def average_linkage(
     ([[0, 2], [1, 3]], [0.2, 0.7])
     """
     n = len(vectors)
-    small = n > _EXACT_ROWS and vectors.dtype == np.float32
-    means = np.array(vectors, np.float32 if small else np.float64, order="C")
-    spreads = row_spreads(means)
-    if not np.isfinite(spreads).all():
-        raise ValueError(f"Row {np.isfinite(spreads).argmin()} of the vectors is not finite.")
-    if neighbors is not None and (
-        len(neighbors) != n or neighbors.min() < 0 or neighbors.max() >= n
+    if neighbors is not None and not (
+        len(neighbors) == n and 0 <= neighbors.min() <= neighbors.max() < n
     ):
         raise ValueError(f"neighbors must hold {n} rows of indices from 0 to {n - 1}.")
     nodes = np.arange(2 * n - 1, dtype=np.int32)
     forest = Forest(np.empty((n - 1, 2), np.intp), np.empty(n - 1), nodes, nodes.copy())
-    clusters = _without_lists(means, spreads, np.ones(n), nodes[:n].copy())
-    del means  # each stage frees the one before
+    clusters, slot_of_row = _first_clusters(vectors, forest)
+    if neighbors is not None and len(clusters.nodes) < n:
+        neighbors = slot_of_row[neighbors[np.unique(slot_of_row, return_index=True)[1]]]
     while len(clusters.nodes) > _EXACT_ROWS:
         clusters, neighbors = _merge_along_graph(clusters, forest, neighbors, rng), None
     _merge_exactly(clusters, forest)
     return sort_merges(*balance_ties(forest.children, round_to_ties(forest.values)))
+
+
+def _first_clusters(vectors: np.ndarray, forest: Forest) -> tuple[Clusters, np.ndarray]:
+    """Return one cluster per row, but one for all zero rows, and the slot of each row.
+
+    Zero rows tie with everything, so that no list of candidates could ever settle them.
+    """
+    n, zeros = len(vectors), np.flatnonzero(~vectors.any(axis=1))
+    nodes, sizes, kept = np.arange(n, dtype=np.int32), np.ones(n), np.ones(n, bool)
+    kept[zeros[1:]] = False
+    slots = np.cumsum(kept) - 1
+    if len(zeros) > 1:
+        chain = np.append(zeros[0], n + np.arange(len(zeros) - 1))
+        forest.children[: len(zeros) - 1] = np.column_stack([chain[:-1], zeros[1:]])
+        forest.values[: len(zeros) - 1] = 1.0
+        nodes[zeros[0]], sizes[zeros[0]], slots[zeros] = chain[-1], len(zeros), slots[zeros[0]]
+    keep_single = kept.sum() > _EXACT_ROWS and vectors.dtype == np.float32
+    means = np.ascontiguousarray(vectors[kept], np.float32 if keep_single else np.float64)
+    spreads = row_spreads(means)
+    if not np.isfinite(spreads).all():
+        raise ValueError(f"Row {nodes[kept][~np.isfinite(spreads)][0]} of vectors is not finite.")
+    return _without_lists(means, spreads, sizes[kept], nodes[kept]), slots
 
 
 def _merge_along_graph(
@@ -80,11 +98,14 @@ def _merge_along_graph(
     rng: np.random.Generator | None,
 ) -> Clusters:
     n, count = len(forest.children) + 1, len(clusters.nodes)
+    given = neighbors is not None
     if neighbors is None:
         points, queries = _as_euclidean(clusters)
         neighbors = nearest_neighbors(points, _GRAPH_NEIGHBORS + 1, queries=queries, rng=rng)[0]
         del points, queries
     clusters = _with_lists(clusters, forest, neighbors[:, :_GRAPH_LIST], _GRAPH_LIST, exact=False)
+    if given:  # Euclidean lists can be all zero rows: those clusters wait for the next graph
+        clusters.distances[clusters.distances > 1 - 1e-5] = np.inf
     left = max(count // _SHRINK_PER_GRAPH, _EXACT_ROWS // 2)
     merge_cheapest(clusters, forest, build_queue(clusters), n - count, n - left, False)
     live = clusters.nodes >= 0
@@ -115,8 +136,9 @@ def _merge_exactly(clusters: Clusters, forest: Forest) -> None:
 def _as_euclidean(clusters: Clusters) -> tuple[np.ndarray, np.ndarray | None]:
     """Return points and queries whose distances rank the clusters as average linkage does."""
     means, excess = clusters.means, clusters.spreads - clusters.spreads.min()
-    # Among single rows, the zero rows are the only ones with a spread, and they merge last anyway.
-    if not excess.any() or len(means) > _EXACT_ROWS and clusters.sizes.max() == 1:
+    if len(means) > _EXACT_ROWS:  # in a graph, the zero cluster costs each list one entry at most
+        excess[clusters.spreads == 1] = 0.0
+    if not excess.any():
         return means, None
     return np.column_stack([means, np.sqrt(excess)]), np.pad(means, ((0, 0), (0, 1)))
 

@@ -15,6 +15,7 @@ from .cells import split_into_cells
 from .dense import frame_of, measure_dense, search_dense, shift_rows
 
 _CELL_ROWS = 256
+_FULLEST_CELL = 8 * _CELL_ROWS
 _SHORTLIST_PER_PROBE = 6
 _BLOCK_QUERIES = 4096
 
@@ -100,6 +101,13 @@ def _probes_of_members(
     probes = np.full((len(points), n_probes), -1, np.int32)
     for cell, shortlist in zip(cells, shortlists, strict=True):
         probes[cell] = shortlist[search_dense(centres[shortlist], n_probes, points[cell])[0]]
+    # A row is stored in its first probe. In noisy data one central cell would draw them all.
+    overfull = np.bincount(probes[probes[:, 0] >= 0, 0], minlength=len(cells)) > _FULLEST_CELL
+    for own, cell in enumerate(cells):
+        staying = cell[overfull[probes[cell, 0]]]
+        others = probes[staying]
+        places = np.argsort(others == own, axis=1, stable=True)[:, :-1]
+        probes[staying, 0], probes[staying, 1:] = own, np.take_along_axis(others, places, axis=1)
     return probes
 
 

@@ -18,6 +18,7 @@ Neighbors = tuple[np.ndarray, np.ndarray]
 # An approximate search costs as much as an exact one over this many rows, for each row that it
 # stores or looks up: with equally many of both, the search is exact up to 20,000 rows.
 _BREAK_EVEN_ROWS = 10_000
+_SCANNED_ROWS = 2000
 # The same for sparse rows, in steps. It is generous, because a sketch loses more than an index.
 _BREAK_EVEN_STEPS = 200_000
 
@@ -81,7 +82,7 @@ def _search_array(
     if not all(np.isfinite([rows.min(), rows.max()]).all() for rows in (points, queries)):
         raise ValueError("Cannot search for neighbours among NaN or infinite values.")
     n, q = len(points), len(queries)
-    n_scanned = 3000 + 20 * k
+    n_scanned = _SCANNED_ROWS + 20 * k
     if n * q <= max(_BREAK_EVEN_ROWS, 3 * n_scanned) * (n + q):
         return search_dense(points, k, queries)
 
