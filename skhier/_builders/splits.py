@@ -61,7 +61,7 @@ def _split(vectors: np.ndarray, rows: np.ndarray, buffer: np.ndarray, free: bool
         direction = between_means
         threshold, between_means = _best_cut(sample, squares, direction)
 
-    threshold += _dot(centre, direction)
+    threshold += float(_dot(centre, direction))
     far_side, near, far = np.empty_like(rows), 0, 0
     for row in rows:
         if _dot(vectors[row], direction) <= threshold:

@@ -40,7 +40,8 @@ class HypHC(FeatureTreeEstimator):
         The number of groups in ``labels_``. It has no effect on the tree.
     affinity : {"cosine", "precomputed"}, default="cosine"
         ``"cosine"`` standardises every column of every view and uses w = (1 + cos) / 2. Wide
-        views that are sparse or very large are projected on 128 principal directions first.
+        views that are sparse or very large are projected on 128 principal directions first,
+        with rare sparse columns weighted down.
         ``"precomputed"`` takes a dense or sparse square matrix of similarities in ``fit``, and a
         new-by-training one in ``predict``.
     init : {"tree", "random"}, default="tree"
@@ -75,7 +76,7 @@ class HypHC(FeatureTreeEstimator):
     embedding_ : ndarray of shape (n_rows, 2)
         Points in the disk that decode to the groups of ``children_``.
     loss_curves_ : dict
-        Under ``"hyperbolic"``, the loss of each step.
+        Under ``"disk"``, the loss of each step.
 
     See Also
     --------
@@ -136,7 +137,7 @@ class HypHC(FeatureTreeEstimator):
             self.embedding_ = lay_out(children)
         else:
             self.embedding_, losses = train_from_random(similarity, *run)
-        self.loss_curves_ = {"hyperbolic": losses}
+        self.loss_curves_ = {"disk": losses}
 
         children = decode(self.embedding_)
         merges = sort_merges(children, similarity.dissimilarities(children))

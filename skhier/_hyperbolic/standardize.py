@@ -12,6 +12,8 @@ from .._input.views import Views, read_view
 _DIRECTIONS = 128
 _MOST_EXACT_VALUES = 2**26
 _SAMPLE_ROWS = 8192
+# A sparse column is rare if a smaller share of the rows has it.
+_RARE = 0.05
 _BLOCK_VALUES = 2**21
 # New rows may be far outside the training range; this keeps their squares finite.
 _FARTHEST = 1e100
@@ -34,6 +36,7 @@ def fit_scalings(views: Views, rng: np.random.Generator) -> list[ColumnScaling]:
     fits = len(views) * width <= _MOST_EXACT_VALUES and not any(map(sparse.issparse, views.arrays))
     if fits or width <= _DIRECTIONS:
         return scalings
+    scalings = list(map(_damp_rare_columns, scalings, views.arrays))
     directions = _principal_directions(views, scalings, rng)
     return [s._replace(directions=d) for s, d in zip(scalings, directions, strict=True)]
 
@@ -90,6 +93,15 @@ class _Scores:
     def squared_lengths(self) -> np.ndarray:
         uncentred = (self.scaled * self.scaled).sum(axis=1) - 2 * (self.scaled @ self.offsets)
         return uncentred + self.present * (self.offsets @ self.offsets)
+
+
+def _damp_rare_columns(scaling: ColumnScaling, matrix: Matrix) -> ColumnScaling:
+    """Stop a sparse entry's weight from growing with its rarity, or stray words drown the rest."""
+    if not sparse.issparse(matrix):
+        return scaling
+    uses = np.bincount(matrix.indices[np.abs(matrix.data) > 0], minlength=matrix.shape[1])
+    damping = np.sqrt(np.minimum(1.0, uses[scaling.columns] / (_RARE * matrix.shape[0])))
+    return scaling._replace(gains=scaling.gains * damping, offsets=scaling.offsets * damping)
 
 
 def _principal_directions(

@@ -1,0 +1,107 @@
+"""HypHC: Dasgupta's cost against SciPy's linkages, and the speed of the trainer."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from harness import SEEDS, load_set, parse_arguments, timed, verdict, write_table
+from scipy.cluster.hierarchy import linkage
+from scipy.spatial.distance import squareform
+
+from skhier import HypHC
+from skhier._builders.moves import Moves
+from skhier._hyperbolic.similarity import Cosine
+from skhier._hyperbolic.start import starting_tree
+from skhier._torch.disk import Training, train_from_tree
+from skhier.metrics import dasgupta_cost
+
+# Each set's power of ten in the table, and its target besides the best linkage.
+SETS = {
+    "zoo": (5, np.inf),
+    "iris": (5, np.inf),
+    "glass": (6, 2.899e6),
+    "segmentation": (9, 3.341e9),
+    "spambase": (10, 3.125e10),
+}
+LINKAGES = ("single", "average", "complete", "ward")
+
+
+def standard_unit_rows(features: np.ndarray) -> np.ndarray:
+    varying = features[:, np.ptp(features, axis=0) > 0].astype(np.float64)
+    scores = (varying - varying.mean(axis=0)) / varying.std(axis=0)
+    return scores / np.linalg.norm(scores, axis=1, keepdims=True)
+
+
+def trees_of_one_seed(features: np.ndarray, seed: int) -> dict[str, object]:
+    similarity = Cosine(standard_unit_rows(features).astype(np.float32))
+    rng, default = np.random.default_rng(seed), HypHC(random_state=seed).fit(features)
+    start = starting_tree(similarity, rng)
+    n_steps = len(default.loss_curves_["disk"])
+    training = Training(default.tau_c, n_steps, default.batch_size, default.learning_rate)
+    cpu = torch.device("cpu")
+    disk_alone, _ = train_from_tree(similarity, start, Moves(0), training, rng, cpu, False)
+    return {
+        "start: top-down splits": start,
+        "start, then the disk alone": disk_alone,
+        "start, then local moves alone": HypHC(n_steps=0, random_state=seed).fit(features),
+        "`HypHC()`": default,
+        '`HypHC(init="random")`': HypHC(init="random", random_state=seed).fit(features),
+    }
+
+
+def cost_column(folder: Path, name: str) -> dict[str, str]:
+    (features,), _ = load_set(folder, name)
+    vectors = standard_unit_rows(features)
+    similarities = (1 + vectors @ vectors.T) / 2
+    distances = squareform(1 - similarities, checks=False).clip(min=0)
+    power, target = SETS[name]
+
+    def cost(tree: object) -> float:
+        return 2 * dasgupta_cost(similarities, tree) / 10**power
+
+    peers = {f"SciPy, {method}": cost(linkage(distances, method)) for method in LINKAGES}
+    runs = [trees_of_one_seed(features, seed) for seed in SEEDS]
+    ours = {variant: [cost(run[variant]) for run in runs] for variant in runs[0]}
+    target = min(target / 10**power, *peers.values())
+    return {
+        **{peer: f"{value:.4f}" for peer, value in peers.items()},
+        **{variant: f"{np.mean(c):.4f} ({np.ptp(c):.4f})" for variant, c in ours.items()},
+        "target for `HypHC()`": f"{target:.4f}, {verdict(np.mean(ours['`HypHC()`']) <= target)}",
+    }
+
+
+def costs(folder: Path) -> None:
+    columns = [cost_column(folder, name) for name in SETS]
+    header = ["tree", *(f"{name}, x 1e{power}" for name, (power, _) in SETS.items())]
+    rows = [[row, *(column[row] for column in columns)] for row in columns[0]]
+    write_table("hyphc-cost", header, rows)
+
+
+def speed(folder: Path) -> None:
+    (zoo,), _ = load_set(folder, "zoo")
+    torch.set_num_threads(1)
+    HypHC(n_steps=5, device="cpu").fit(zoo)
+
+    def fit_each_seed(init: str) -> tuple[HypHC, float]:
+        runs = [timed(HypHC(init=init, device="cpu", random_state=s).fit, zoo) for s in SEEDS]
+        return runs[0][0], float(np.mean([seconds for _, seconds in runs]))
+
+    _, seconds = fit_each_seed("tree")
+    model, random_seconds = fit_each_seed("random")
+    rate = len(model.loss_curves_["disk"]) * model.batch_size / random_seconds
+    write_table(
+        "hyphc-speed",
+        ["zoo, one thread", "measured", "target", ""],
+        [
+            ["`HypHC().fit`", f"{seconds:.2f} s", "2 s", verdict(seconds <= 2)],
+            ['`HypHC(init="random").fit`', f"{random_seconds:.2f} s", "", ""],
+            ["triplets a second over that fit", f"{rate:,.0f}", "1,000,000", verdict(rate >= 1e6)],
+        ],
+    )
+
+
+if __name__ == "__main__":
+    parts = {"cost": costs, "speed": speed}
+    arguments = parse_arguments(__doc__, parts)
+    for part in arguments.only:
+        parts[part](arguments.data)
