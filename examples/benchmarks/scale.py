@@ -1,0 +1,187 @@
+"""Time, memory and purity from 10,000 to 1,000,000 rows, beside the fastest peers.
+
+Every fit runs in a process of its own, so that its peak memory is its own. Linux and macOS only.
+"""
+
+import argparse
+import gzip
+import multiprocessing
+import resource
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+from harness import load_set, parse_arguments, timed, verdict, write_table
+from scale_neighbors import LIBRARIES, measure_library
+from scipy import sparse
+
+import skhier
+from skhier.datasets import make_nested_views
+
+ESTIMATORS = ("CMHHC", "MHC", "HypHC")
+WARM_UP_ROWS = 21_000  # just enough to reach the code for large inputs
+
+
+def in_child(work, *args):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(work, *args).result()
+
+
+def nested(n_rows):
+    views, levels = make_nested_views(n_rows, n_views=2, n_features=64, random_state=0)
+    return views, levels[:, -1]
+
+
+def fashion(folder, n_rows):
+    def read(kind, header):
+        files = (folder / f"{part}-{kind}-ubyte.gz" for part in ("train", "t10k"))
+        return np.frombuffer(
+            b"".join(gzip.decompress(f.read_bytes())[header:] for f in files), "u1"
+        )
+
+    return [read("images-idx3", 16).reshape(-1, 784)[:n_rows]], read("labels-idx1", 8)[:n_rows]
+
+
+def topics(n_rows, n_words=400_000, n_topics=10):
+    """Two views of word counts: 40 words of a row's topic among 160 drawn from all."""
+    rng = np.random.default_rng(0)
+    labels, views = rng.integers(n_topics, size=n_rows), []
+    for _ in range(2):
+        vocabularies = rng.integers(n_words, size=(n_topics, 500))
+        own = vocabularies[labels[:, None], rng.integers(500, size=(n_rows, 40))]
+        words = np.hstack([own, rng.integers(n_words, size=(n_rows, 160))]).ravel()
+        rows = np.repeat(np.arange(n_rows), 200)
+        views.append(sparse.csr_array((np.ones(len(words)), (rows, words)), (n_rows, n_words)))
+    return views, labels
+
+
+def measure_fit(name, load):
+    """Return seconds, peak GB (libraries and data included) and purity in percent."""
+    if name != "MHC":
+        for module in ("skhier._torch.disk", "torch._dynamo"):  # loading is no part of a fit
+            import_module(module)
+    views, labels = load()
+    model, seconds = timed(getattr(skhier, name)(random_state=0).fit, views)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    gigabytes = peak / 1e9 * (1 if sys.platform == "darwin" else 1024)
+    return seconds, gigabytes, 100 * skhier.dendrogram_purity_score(labels, model)
+
+
+@cache
+def fit_nested(name, n_rows):
+    return in_child(measure_fit, name, partial(nested, n_rows))
+
+
+def fit_compiled(name, n_rows):
+    fit_nested(name, WARM_UP_ROWS)  # fills numba's cache on disk
+    return fit_nested(name, n_rows)
+
+
+def cells(seconds, gigabytes, purity):
+    return f"{seconds:.1f}", f"{gigabytes:.2f}", f"{purity:.1f}"
+
+
+def growth(name, options):
+    sizes = [n // options.shrink for n in (10_000, 100_000, 1_000_000)]
+    small, medium, large = results = [fit_compiled(name, n) for n in sizes]
+    ratio, loss = large[0] / medium[0], small[2] - min(medium[2], large[2])
+    rows = [[f"{n:,}", *cells(*result)] for n, result in zip(sizes, results, strict=True)]
+    targets = [
+        "target",
+        f"{ratio:.1f} x for the last tenfold, at most 13: {verdict(ratio <= 13)}",
+        f"under 6: {verdict(large[1] < 6)}",
+        f"at most 2 below the first row: {verdict(loss <= 2)}",
+    ]
+    return [f"{name}, rows", "seconds", "peak GB", "purity %"], [*rows, targets]
+
+
+def measure_ward(n_rows):
+    import fastcluster
+
+    views, labels = nested(n_rows)
+    tree, seconds = timed(fastcluster.linkage_vector, np.hstack(views.arrays), "ward")
+    return seconds, f"{100 * skhier.dendrogram_purity_score(labels, tree):.1f}"
+
+
+def measure_finch(n_rows):
+    from finch import FINCH
+
+    rows = np.hstack(nested(n_rows)[0].arrays)
+    FINCH(rows[:WARM_UP_ROWS], random_state=0)  # it compiles in every process
+    return timed(FINCH, rows, random_state=0)[1], "no binary tree"
+
+
+def race(name, peer, measure_peer, n_rows, target, options):
+    n_rows //= options.shrink
+    seconds, _, purity = fit_compiled(name, n_rows)
+    peer_seconds, peer_purity = in_child(measure_peer, n_rows)
+    ratio = peer_seconds / seconds
+    outcome = f"{ratio:.1f} x, at least {target}: {verdict(ratio >= target)}"
+    return [f"{n_rows:,} rows", "seconds", "purity %", "speed"], [
+        [peer, f"{peer_seconds:.1f}", peer_purity, "1 x"],
+        [name, f"{seconds:.1f}", f"{purity:.1f}", outcome],
+    ]
+
+
+def each_estimator(sets):
+    return ["data", "estimator", "seconds", "peak GB", "purity %"], [
+        [title, name, *cells(*in_child(measure_fit, name, load))]
+        for title, load in sets.items()
+        for name in ESTIMATORS
+    ]
+
+
+def real(options):
+    if not options.fashion.is_dir():
+        raise SystemExit(
+            f"No folder {options.fashion}: install dataset-fashion-mnist or set --fashion."
+        )
+    n_rows = 70_000 // options.shrink
+    return each_estimator(
+        {
+            "letter, 20,000 x 16": partial(load_set, options.data, "letter"),
+            f"Fashion-MNIST, {n_rows:,} x 784": partial(fashion, options.fashion, n_rows),
+        }
+    )
+
+
+def wide(options):
+    return each_estimator({"two views of 2,000 x 400,000": partial(topics, 2000)})
+
+
+def neighbors(options):
+    header = ["search", "first use, s", "seconds", "recall %", "repeats", "torch's threads", "fork"]
+    n_rows = 50_000 // options.shrink
+    return header, [[name, *in_child(measure_library, name, n_rows)] for name in LIBRARIES]
+
+
+PARTS = {
+    **{name.lower(): partial(growth, name) for name in ESTIMATORS},
+    "fastcluster": partial(race, "CMHHC", "fastcluster, Ward", measure_ward, 50_000, 10),
+    "finch": partial(race, "MHC", "FINCH", measure_finch, 100_000, 2),
+    "real": real,
+    "sparse": wide,
+    "neighbors": neighbors,
+}
+
+
+def main():
+    extra = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    extra.add_argument("--fashion", type=Path, default=Path("/usr/share/datasets/fashion-mnist"))
+    extra.add_argument("--shrink", type=int, default=1)
+    options, sys.argv[1:] = extra.parse_known_args()
+    usage = "--fashion FOLDER holds Fashion-MNIST; --shrink N only prints a trial N times smaller."
+    vars(options).update(vars(parse_arguments(f"{__doc__} {usage}", PARTS)))
+    for part in options.only:
+        header, rows = PARTS[part](options)
+        if options.shrink == 1:
+            write_table(f"scale-{part}", header, rows)
+        else:
+            print(header, *rows, sep="\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()
