@@ -53,7 +53,8 @@ def kernel_linkage(
         The most questions that the tree may rest on, those found in ``answers`` included. By
         default ``20 n log2(n)``, or whatever the given ``references`` need.
     references : int or array-like of shape (r, 2), optional
-        How many reference pairs to draw, or which to use. By default as many as the budget allows.
+        How many reference pairs to draw, or which to use. By default as many as the budget allows,
+        spread from far to close by up to a tenth of the questions.
     landmarks : int or array-like of shape (s,), optional
         How many landmarks to draw for each reference, or which to use for all. By default as many
         as the budget allows, with 8 references unless those are given.
@@ -86,7 +87,7 @@ def kernel_linkage(
     """
 
     def build(ask: Ask, n: int) -> SortedMerges:
-        plan = plan_questions(n, budget, references, landmarks, make_generator(random_state))
+        plan = plan_questions(ask, n, budget, references, landmarks, make_generator(random_state))
         return link_by_average(ask_for_kernel(ask, n, plan, self_pairs, verbose))
 
     return _run(build, oracle, n_objects, answers, batch_size, names)

@@ -11,6 +11,8 @@ from .answers import Ask, pair_up
 
 _LEAST_REFERENCES = 8  # one reference is one threshold, and sees one level of the hierarchy
 _QUESTIONS_PER_N_LOG_N = 20
+_CASTING_SHARE = 0.1  # of the budget, at most, goes to choosing the references
+_MOST_CANDIDATES = 64
 
 
 class Plan(NamedTuple):
@@ -21,9 +23,9 @@ class Plan(NamedTuple):
 
 
 def plan_questions(
-    n: int, budget: int | None, references: Any, landmarks: Any, rng: np.random.Generator
+    ask: Ask, n: int, budget: int | None, references: Any, landmarks: Any, rng: np.random.Generator
 ) -> Plan:
-    """Choose what the caller left open so as to use the budget. Nothing is asked yet."""
+    """Choose what the caller left open so as to use the budget, after checking the rest."""
     n_pairs = n * (n - 1) // 2
     n_references, references = _count_or_objects("references", references, n, n_pairs, (2,))
     n_landmarks, landmarks = _count_or_objects("landmarks", landmarks, n, n, ())
@@ -36,6 +38,10 @@ def plan_questions(
 
     counts = np.arange(1, n + 1)
     costs = counts * n - counts * (counts + 1) // 2  # of one reference, by number of landmarks
+    n_candidates = 0
+    if not n_references and budget >= 2 * costs[max(n_landmarks, 1) - 1]:
+        n_candidates = min(int(np.sqrt(2 * _CASTING_SHARE * budget)), _MOST_CANDIDATES, n_pairs)
+        budget -= n_candidates * (n_candidates - 1) // 2
     if not n_landmarks:
         affordable = costs <= budget // (n_references or min(_LEAST_REFERENCES, n_pairs))
         n_landmarks = max(1, int(affordable.sum()))
@@ -48,8 +54,8 @@ def plan_questions(
         )
 
     if references is None:
-        drawn = rng.choice(n_pairs, n_references, replace=False)
-        references = np.column_stack(np.triu_indices(n, 1))[drawn]
+        drawn = rng.choice(n_pairs, max(n_references, n_candidates), replace=False)
+        references = _spread_out(ask, np.column_stack(np.triu_indices(n, 1))[drawn], n_references)
     if landmarks is None:  # dealt in turn, so that the references see different similarities
         landmarks = np.resize(rng.permutation(n), (n_references, n_landmarks))
     return Plan(references, np.broadcast_to(landmarks, (n_references, n_landmarks)))
@@ -65,6 +71,16 @@ def ask_for_kernel(ask: Ask, n: int, plan: Plan, self_pairs: bool, verbose: bool
         kernel += signs @ signs.T
     np.fill_diagonal(kernel, 0)
     return kernel
+
+
+def _spread_out(ask: Ask, candidates: np.ndarray, count: int) -> np.ndarray:
+    """Rank the pairs against each other and take evenly spaced ones: a few random ones bunch."""
+    if len(candidates) == count:
+        return candidates
+    pairs = pair_up(*candidates.T)
+    wins = ask(pairs.repeat(len(pairs)), np.tile(pairs, len(pairs))).reshape(len(pairs), -1)
+    ranks = ((np.arange(count) + 0.5) * len(pairs) / count).astype(np.intp)
+    return candidates[np.argsort(wins.sum(axis=1), kind="stable")[ranks]]
 
 
 def _count_or_objects(

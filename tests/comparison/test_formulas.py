@@ -27,8 +27,10 @@ def test_golden_kernels(golden):
     votes = count_votes(golden["quadruplets"], 24, True)
     assert_array_equal(quadruplet_kernel(votes), golden["kernel"])
     assert_array_equal(quadruplet_kernel(votes) + 2 * votes.net_wins(), golden["kernel_self"])
-    plan = plan_questions(24, None, golden["active_references"], None, np.random.default_rng(0))
     with interview(make_oracle(golden["similarity"]), active.Answers(), 500) as ask:
+        plan = plan_questions(
+            ask, 24, None, golden["active_references"], None, np.random.default_rng(0)
+        )
         assert_array_equal(ask_for_kernel(ask, 24, plan, True, False), golden["kernel_active"])
 
 

@@ -24,7 +24,10 @@ def read_only(rows):
 
 
 FORMS = {
-    **{kind: lambda rows, kind=kind: rows.astype(kind) for kind in "u1 i1 >i4 u8 f2 f8 O".split()},
+    **{
+        kind: lambda rows, kind=kind: rows.astype(kind)
+        for kind in ["u1", "i1", ">i4", "u8", "f2", "f8", "O"]
+    },
     "list": np.ndarray.tolist,
     "read-only": read_only,
     "Fortran": np.asfortranarray,
