@@ -51,7 +51,7 @@ class HypHC(FeatureTreeEstimator):
         The temperature of the softmax over ancestor depths.
     n_steps : int, optional
         Steps of Riemannian Adam: by default 200 from a tree and 2,000 from random points.
-    batch_size : int, default=2048
+    batch_size : int, default=4096
         Triplets per step.
     learning_rate : float, default=5e-3
         From a tree, each point's steps are also scaled to the gap beside it.
@@ -101,7 +101,7 @@ class HypHC(FeatureTreeEstimator):
         init: str = "tree",
         tau_c: float = 0.1,
         n_steps: int | None = None,
-        batch_size: int = 2048,
+        batch_size: int = 4096,
         learning_rate: float = 5e-3,
         view_sizes: Sequence[int] | None = None,
         device: str = "auto",

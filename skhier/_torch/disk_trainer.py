@@ -43,16 +43,15 @@ class DiskTrainer:
         self, points: np.ndarray, radius: float, training: Training, device: torch.device
     ) -> None:
         ball = geoopt.PoincareBall(c=torch.ones((), dtype=torch.float64)).to(device)
-        self._points, self._radius = (
-            geoopt.ManifoldParameter(torch.tensor(start, device=device), manifold=ball)
-            for start in (points, np.array([radius]))
-        )
-        self._optimizer = _RiemannianAdam([self._points, self._radius], lr=training.learning_rate)
+        # The radius is one more point, last and on the x axis: the optimiser's time is per tensor.
+        start = torch.tensor(np.vstack([points, [radius, 0.0]]), device=device)
+        self._points = geoopt.ManifoldParameter(start, manifold=ball)
+        self._optimizer = _RiemannianAdam([self._points], lr=training.learning_rate)
         self._training = training
 
     def train(self, sampler: Sampler, n_steps: int) -> np.ndarray:
         """Take ``n_steps`` steps and return their losses. Only that waits for the device."""
-        losses = self._radius.new_empty(n_steps)
+        losses = self._points.new_empty(n_steps)
         # Profiling and fusing geoopt's small scripted formulas costs more than it saves.
         with torch.enable_grad(), torch.jit.optimized_execution(False):
             for step in range(n_steps):
@@ -66,15 +65,13 @@ class DiskTrainer:
     def embedding(self) -> np.ndarray:
         """Return the points as they are now."""
         x, y = self._points.detach().cpu().numpy().T
-        return on_circle(np.arctan2(y, x), self._radius.item())
+        return on_circle(np.arctan2(y[:-1], x[:-1]), x[-1])
 
     def _step(self, triplets: torch.Tensor, similarities: torch.Tensor) -> torch.Tensor:
         x, y = self._points.unbind(dim=1)
         angles = torch.atan2(y, x)[triplets]
-        loss = triplet_loss(angles, self._radius, similarities, self._training.tau_c)
-        self._points.grad, self._radius.grad = torch.autograd.grad(
-            loss, (self._points, self._radius)
-        )
+        loss = triplet_loss(angles, x[-1], similarities, self._training.tau_c)
+        (self._points.grad,) = torch.autograd.grad(loss, self._points)
         self._optimizer.step()
-        self._radius.detach().clamp_(_LEAST_RADIUS, RADIUS)
+        self._points.detach()[-1, 0].clamp_(_LEAST_RADIUS, RADIUS)
         return loss.detach()
