@@ -5,6 +5,7 @@ from numba import njit
 from scipy import sparse
 
 _BLOCK_PAIRS = 2**21
+_AFFORDABLE_WIDTH = 2**21
 # BLAS is faster for a column in which more than this share of the pairs both have an entry.
 _FULL_SHARE = 0.04
 # Dot products round, so that a few more rows than asked for are measured.
@@ -19,9 +20,10 @@ def drop_unused_columns(
     points: sparse.csr_array, queries: sparse.csr_array
 ) -> tuple[sparse.csr_array, sparse.csr_array]:
     """Return both without the columns in which neither has an entry, as with hashed features."""
-    if points.shape[1] <= points.nnz:
+    if points.shape[1] <= max(points.nnz, _AFFORDABLE_WIDTH):
         return points, queries
-    used = np.unique(np.concatenate([points.indices, queries.indices, [0]]))
+    used = np.sort(np.concatenate([points.indices, queries.indices, [0]]))
+    used = used[np.diff(used, prepend=-1) > 0]  # np.unique hashes, which is many times slower
     narrow = [
         sparse.csr_array(
             (rows.data, np.searchsorted(used, rows.indices), rows.indptr),
