@@ -176,7 +176,7 @@ def speed(_):
 def peer(_):
     from cblearn.cluster import ComparisonHC
 
-    similarity, levels = make_planted_hierarchy(3, 6, random_state=0)
+    similarity, levels = make_planted_hierarchy(3, 8, random_state=0)
     X = sample_triplets(similarity, 0.5, random_state=0)
     ComparisonHC(2).fit(X[(X < 6).all(axis=1)])  # compiles its kernels
     theirs, their_seconds = timed(ComparisonHC(2).fit, X)
