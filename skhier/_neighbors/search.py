@@ -82,7 +82,7 @@ def _search_array(
     if not all(np.isfinite([rows.min(), rows.max()]).all() for rows in (points, queries)):
         raise ValueError("Cannot search for neighbours among NaN or infinite values.")
     n, q = len(points), len(queries)
-    n_scanned = _SCANNED_ROWS + 20 * k
+    n_scanned = min(_SCANNED_ROWS + 20 * k, 800 + 120 * k)  # the very nearest are the easiest
     if n * q <= max(_BREAK_EVEN_ROWS, 3 * n_scanned) * (n + q):
         return search_dense(points, k, queries)
 
