@@ -56,7 +56,7 @@ def merge_cheapest(
             continue
         if distance > bound * _SLACK:
             break
-        other = np.intp(forest.slots[clusters.candidates[slot, place]])
+        other = forest.slots[clusters.candidates[slot, place]]
         forest.values[done] = distance
         _join(clusters, forest, slot, other, done)
         _pool_lists(clusters, forest, slot, other, pooled, exact)
@@ -143,7 +143,7 @@ def _settle(clusters: Clusters, forest: Forest, slot: int) -> int:
             return place
         node = _root(ancestors, candidates[place])
         distances[place] = np.inf
-        other = np.intp(forest.slots[node])
+        other = forest.slots[node]
         known = other == slot
         for rival in range(len(distances)):
             known |= (candidates[rival] == node) & (distances[rival] < np.inf)
@@ -193,7 +193,7 @@ def _pool_lists(
                 count += not known
     for rank in range(count):
         node = pooled[rank]
-        distance = _dissimilarity(means, spreads, slot, np.intp(forest.slots[node]))
+        distance = _dissimilarity(means, spreads, slot, forest.slots[node])
         place = rank if rank < width else distances[slot].argmax()
         if rank >= width and exact:
             dropped = max(distance, distances[slot, place])

@@ -59,7 +59,7 @@ def average_linkage(
     ):
         raise ValueError(f"neighbors must hold {n} rows of indices from 0 to {n - 1}.")
     nodes = np.arange(2 * n - 1, dtype=np.int32)
-    forest = Forest(np.empty((n - 1, 2), np.intp), np.empty(n - 1), nodes, nodes.copy())
+    forest = Forest(np.empty((n - 1, 2), np.intp), np.empty(n - 1), nodes, nodes.astype(np.intp))
     clusters, slot_of_row = _first_clusters(vectors, forest)
     if neighbors is not None and len(clusters.nodes) < n:
         neighbors = slot_of_row[neighbors[np.unique(slot_of_row, return_index=True)[1]]]

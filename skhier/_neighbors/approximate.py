@@ -5,6 +5,7 @@ is close to linear. The result depends on the seed, but not on the number of thr
 """
 
 from concurrent.futures import Executor, ThreadPoolExecutor
+from typing import Any
 
 import faiss
 import numpy as np
@@ -124,7 +125,7 @@ def _build_index(
 
 
 def _scan(
-    index: faiss.IndexIVFFlat,
+    index: Any,  # the stubs of faiss lack the NumPy form of search_preassigned
     queries: np.ndarray,
     k: int,
     probes: np.ndarray,

@@ -92,9 +92,9 @@ def _shared_entries(points: sparse.csr_array, queries: sparse.csr_array) -> np.n
 def _parts(matrix: sparse.csr_array | sparse.csc_array) -> _Parts:
     # One type for each array, so that the kernels compile once.
     return (
-        np.require(matrix.indptr, np.int64, "CW"),
-        np.require(matrix.indices, np.int64, "CW").view(np.uint64),
-        np.require(matrix.data, np.float64, "CW"),
+        np.require(matrix.indptr, np.int64, ["C", "W"]),
+        np.require(matrix.indices, np.int64, ["C", "W"]).view(np.uint64),
+        np.require(matrix.data, np.float64, ["C", "W"]),
     )
 
 
