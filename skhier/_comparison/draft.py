@@ -1,5 +1,7 @@
 """``init="auto"``: draft a whole tree from the comparisons, and let 4-AL join its top branches."""
 
+from functools import partial
+
 import numpy as np
 from numba import njit
 
@@ -7,7 +9,7 @@ from .._builders.assemble import balance_ties, sort_merges
 from .._builders.moves import Moves, regraft
 from .._progress import track
 from .._tree.merges import lay_out_leaves
-from ..metrics._dasgupta import weights_across
+from ..metrics._dasgupta import dasgupta_cost, weights_across
 from ..metrics._trees import as_dendrogram, common_merges
 from .heights import record_of_merges
 from .kernel import link_by_average
@@ -46,15 +48,14 @@ def link_from_draft(votes: Votes, verbose: bool = False) -> tuple[np.ndarray, np
 def draft_tree(votes: Votes, verbose: bool = False) -> np.ndarray:
     """Return the children of the draft that agrees with the most answers, closest merge first.
 
-    Splits from the top see weak, even structure, and average linkage sees unequal groups and
-    chains, so each estimate of the similarities gets both.
+    Of the two drafts from the win rates only the cheaper runs: there Dasgupta's cost is the
+    steadier judge, while on fitted points it would measure the fit to a model.
     """
-    builders = [lambda similarity: link_by_average(similarity).children, split_by_eigenvectors]
-    drafts = [
-        _polish(build(similarity), similarity)
-        for similarity in estimate_similarities(votes, verbose)
-        for build in track(builders, "drafts", verbose)
-    ]
+    estimates = estimate_similarities(votes, verbose)
+    from_rates = next(estimates)
+    drafts = [min(_two_drafts(from_rates, verbose), key=partial(dasgupta_cost, from_rates))]
+    for from_points in estimates:
+        drafts += _two_drafts(from_points, verbose)
     best = max(drafts, key=lambda draft: net_agreement(draft, votes))
     lost, played = record_of_merges(best, votes)
     return sort_merges(best, lost / (played + _BENEFIT_OF_DOUBT)).children
@@ -65,6 +66,12 @@ def net_agreement(children: np.ndarray, votes: Votes) -> int:
     tree, matrix = as_dendrogram(children), votes.matrix
     spans = tree.sizes.astype(np.int16)[common_merges(tree, *votes.ends.T)]
     return _net_agreement(spans, matrix.indptr, matrix.indices, matrix.data)
+
+
+def _two_drafts(similarity: np.ndarray, verbose: bool) -> list[np.ndarray]:
+    """Average linkage sees unequal groups and chains; splits from the top, weak even structure."""
+    builders = [lambda matrix: link_by_average(matrix).children, split_by_eigenvectors]
+    return [_polish(build(similarity), similarity) for build in track(builders, "drafts", verbose)]
 
 
 def _polish(children: np.ndarray, similarity: np.ndarray) -> np.ndarray:
