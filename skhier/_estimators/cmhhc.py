@@ -30,7 +30,118 @@ if TYPE_CHECKING:
 
 
 class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstimator):
-    """DOC"""
+    """Contrastive multi-view hyperbolic hierarchical clustering.
+
+    Each view is scaled and reduced. Autoencoders with a shared contrastive head align the
+    views, hard triplets mined on the neighbour graph refine the metric, and the tree is decoded
+    from points in the Poincare disk. Time and memory are close to linear in the rows.
+
+    Parameters
+    ----------
+    n_clusters : int or "auto", default=2
+        The number of groups in ``labels_``. It never changes the tree.
+    tau : float, default=0.5
+        The contrastive temperature.
+    tau_c : float, default=0.1
+        The temperature of the hyperbolic loss.
+    n_neighbors : int, default=10
+        Neighbours per row in the graph on which mining and smoothing diffuse.
+    k_pos : int or "auto", default="auto"
+        Positives are a row's ``k_pos`` nearest on the manifold that are not among its ``k_pos``
+        nearest by distance. "auto" is n / 40, kept from 5 to 50.
+    k_neg : int or "auto", default="auto"
+        Negatives lie outside a row's ``k_neg`` nearest of both kinds. "auto" is n / 4, kept
+        from 10 to 400.
+    negatives : {"relaxed", "strict"}, default="relaxed"
+        "strict" takes rows that are near by distance but not on the manifold instead.
+    margin : float, default=0.25
+        The triplet loss's margin, in squared distance between unit vectors.
+    view_weights : "auto", sequence or dict, default="auto"
+        What each view counts for; 0 leaves it out. "auto" discounts a view that the others
+        can hardly predict.
+    fusion : three floats, default=(1.0, 1.2, 2.6)
+        Weights, in the fused vector, of the aligned vectors, the linearly correlated axes and
+        each view's own components. The better the views agree, the more the last yields.
+    smoothing : float, default=0.9
+        From 0 to below 1: how far the learned vectors diffuse over the neighbour graph.
+    n_components : int, default=128
+        Principal components kept of each view.
+    hidden_sizes : sequence of int, default=(256, 256)
+        The hidden layers of each encoder, mirrored in its decoder.
+    latent_size : int, default=64
+        The width of the autoencoders' middle layer.
+    head_sizes : sequence of int, default=(32,)
+        The layers of the contrastive head.
+    metric_size : int, default=64
+        The most columns in the learned vectors.
+    loss_weights : three floats, default=(1.0, 1.0, 1.0)
+        Of the reconstruction, contrastive and triplet losses.
+    noise : float or "auto", default="auto"
+        The length of the noise added to each unit row in training, against memorising.
+        "auto" is 35 / sqrt(n), kept from 0.3 to 1.
+    pretrain_steps : int, default=50
+        Steps on the reconstruction loss alone.
+    align_steps : int or "auto", default="auto"
+        Steps with the contrastive loss added. "auto" is 0.15 n, kept from 250 to 1,500.
+    finetune_steps : int, default=60
+        Steps on all three losses, after mining.
+    batch_size : int, default=256
+    learning_rate : float, default=4e-3
+        AdamW's peak rate in pretraining and alignment.
+    finetune_learning_rate : float, default=1e-3
+    n_init : int, default=1
+        Runs of pretraining and alignment. The one with the lowest contrastive loss goes on.
+    disk_init : {"tree", "random"}, default="tree"
+        Start the disk from the average-linkage tree of the learned vectors, or at random.
+    disk_steps : int, default=50
+        Steps of Riemannian Adam, on 2,048 triplets each.
+    disk_learning_rate : float, default=5e-3
+    view_sizes : sequence of int, optional
+        Cuts a single matrix into views of these widths.
+    memory : str or joblib.Memory, optional
+        Caches pretraining and alignment, so that a search over later stages runs them once.
+    n_jobs : int, optional
+        joblib workers for the ``n_init`` runs.
+    device : str, default="auto"
+        "cpu", "cuda" or "cuda:N". "auto" takes a card if there is one.
+    random_state : int, RandomState or Generator, optional
+        The same seed, device and thread count give the same tree.
+    verbose : bool, default=False
+        Show a bar per stage.
+
+    Attributes
+    ----------
+    dendrogram_ : Dendrogram
+    children_ : ndarray of shape (n - 1, 2)
+    linkage_matrix_ : ndarray of shape (n - 1, 4)
+        In SciPy's format.
+    labels_ : ndarray of shape (n,)
+    n_clusters_ : int
+    merge_values_ : ndarray of shape (n - 1,)
+        The mean of 1 - cos between the learned vectors on the two sides of each merge.
+    embedding_ : ndarray of shape (n, 2)
+        The points in the disk from which the tree was decoded.
+    view_weights_ : ndarray of shape (n_views,)
+        The weights used, which sum to 1.
+    n_neighbors_, k_pos_, k_neg_ : int
+        The counts used. Each is capped at just under half the distinct rows, or 4,999.
+    loss_curves_ : dict of ndarray
+        "reconstruction", "contrastive", "triplet" and "disk", at each step that used them.
+
+    References
+    ----------
+    Lin, Bai, Bai, Ren, Zhao and Xu, "Contrastive Multi-view Hyperbolic Hierarchical
+    Clustering", IJCAI 2022.
+
+    Examples
+    --------
+    >>> from skhier import dendrogram_purity_score
+    >>> from skhier.datasets import make_nested_views
+    >>> views, levels = make_nested_views(800, random_state=0)
+    >>> model = CMHHC(tau=0.5, random_state=0).fit(views)
+    >>> dendrogram_purity_score(levels[:, -1], model.linkage_matrix_) > 0.9
+    True
+    """
 
     def __init__(
         self,
@@ -39,12 +150,12 @@ class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstima
         tau: float = 0.5,
         tau_c: float = 0.1,
         n_neighbors: int = 10,
-        k_pos: int = 20,
-        k_neg: int = 200,
+        k_pos: int | str = "auto",
+        k_neg: int | str = "auto",
         negatives: str = "relaxed",
-        margin: float = 0.5,
+        margin: float = 0.25,
         view_weights: str | Sequence[float] | Mapping[str, float] = "auto",
-        fusion: Sequence[float] = (0.4, 0.2, 0.4),
+        fusion: Sequence[float] = (1.0, 1.2, 2.6),
         smoothing: float = 0.9,
         n_components: int = 128,
         hidden_sizes: Sequence[int] = (256, 256),
@@ -58,10 +169,11 @@ class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstima
         finetune_steps: int = 60,
         batch_size: int = 256,
         learning_rate: float = 4e-3,
+        finetune_learning_rate: float = 1e-3,
         n_init: int = 1,
         disk_init: str = "tree",
         disk_steps: int = 50,
-        disk_learning_rate: float = 1e-3,
+        disk_learning_rate: float = 5e-3,
         view_sizes: Sequence[int] | None = None,
         memory: Any = None,
         n_jobs: int | None = None,
@@ -92,6 +204,7 @@ class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstima
         self.finetune_steps = finetune_steps
         self.batch_size = batch_size
         self.learning_rate = learning_rate
+        self.finetune_learning_rate = finetune_learning_rate
         self.n_init = n_init
         self.disk_init = disk_init
         self.disk_steps = disk_steps
@@ -186,7 +299,7 @@ class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstima
         align = check_memory(self.memory).cache(align_views, ignore=["n_jobs", "verbose"])
         aligned = align(sample, recipe, seed, device, self.n_jobs, self.verbose)
         fusion = Fusion(
-            agreement, settings.fusion_shares(self, agreement.trust), aligned.aligned_mean
+            agreement, settings.fusion_shares(self, agreement.strength), aligned.aligned_mean
         )
         refined = refine_metric(
             sample, aligned.networks, fusion, recipe, tuning, rng, device, self.verbose

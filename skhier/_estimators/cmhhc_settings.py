@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,8 +18,6 @@ if TYPE_CHECKING:
 _MOST_VIEWS = 64
 _LOWEST_INTEGERS = {
     "n_neighbors": 1,
-    "k_pos": 1,
-    "k_neg": 1,
     "n_components": 1,
     "latent_size": 1,
     "metric_size": 1,
@@ -34,14 +33,17 @@ def check_parameters(model: CMHHC, views: Views) -> None:
     """Raise for the first parameter that is out of range."""
     for name, lowest in _LOWEST_INTEGERS.items():
         check_integer(name, getattr(model, name), lowest)
-    for name in ("tau", "tau_c", "learning_rate", "disk_learning_rate"):
+    for name in ("tau", "tau_c", "learning_rate", "finetune_learning_rate", "disk_learning_rate"):
         check_real(name, getattr(model, name), 0, ends="()")
+    if model.n_jobs is not None and (not isinstance(model.n_jobs, Integral) or model.n_jobs == 0):
+        raise ValueError(f"n_jobs must be None or a non-zero integer; got {model.n_jobs!r}.")
     check_real("margin", model.margin, 0)
     check_real("smoothing", model.smoothing, 0, 1)
     check_option("negatives", model.negatives, ("relaxed", "strict"))
     check_option("disk_init", model.disk_init, ("tree", "random"))
-    if not _is_auto(model.align_steps):
-        check_integer("align_steps, unless it is 'auto',", model.align_steps, 0)
+    for name, lowest in (("k_pos", 1), ("k_neg", 1), ("align_steps", 0)):
+        if not _is_auto(getattr(model, name)):
+            check_integer(f"{name}, unless it is 'auto',", getattr(model, name), lowest)
     if not _is_auto(model.noise):
         check_real("noise, unless it is 'auto',", model.noise, 0)
     _check_entries("hidden_sizes", model.hidden_sizes, check_integer, 1)
@@ -72,10 +74,8 @@ def given_view_weights(model: CMHHC, views: Views) -> np.ndarray | None:
 
 def make_recipe(model: CMHHC, n_rows: int) -> Recipe:
     """Fewer rows are memorised sooner, so they get more noise and fewer steps."""
-    steps: Any = (
-        np.clip(0.15 * n_rows, 250, 1500) if _is_auto(model.align_steps) else model.align_steps
-    )
-    noise: Any = np.clip(35 / n_rows**0.5, 0.3, 1.0) if _is_auto(model.noise) else model.noise
+    steps = _resolve(model.align_steps, np.clip(0.15 * n_rows, 250, 1500))
+    noise = _resolve(model.noise, np.clip(35 / n_rows**0.5, 0.3, 1.0))
     return Recipe(
         hidden_sizes=tuple(model.hidden_sizes),
         latent_size=model.latent_size,
@@ -95,22 +95,28 @@ def make_recipe(model: CMHHC, n_rows: int) -> Recipe:
 def make_tuning(model: CMHHC, n_rows: int) -> Tuning:
     """Cap the counts, so that an anchor's two neighbourhoods always leave it a negative."""
     most = (min(n_rows, MOST_MINED_ROWS) - 2) // 2
-    counts = (int(min(k, most)) for k in (model.n_neighbors, model.k_pos, model.k_neg))
+    k_pos = _resolve(model.k_pos, np.clip(n_rows // 40, 5, 50))
+    k_neg = _resolve(model.k_neg, np.clip(n_rows // 4, 10, 400))
+    n_neighbors, k_pos, k_neg = (int(min(k, most)) for k in (model.n_neighbors, k_pos, k_neg))
     return Tuning(
-        mining=Mining(*counts, model.negatives == "strict"),
+        mining=Mining(n_neighbors, k_pos, k_neg, model.negatives == "strict"),
         metric_size=model.metric_size,
         n_steps=model.finetune_steps,
+        learning_rate=float(model.finetune_learning_rate),
         margin=float(model.margin),
         triplet_weight=float(model.loss_weights[2]),
     )
 
 
-def fusion_shares(model: CMHHC, trust: float) -> np.ndarray:
-    """Views that share little leave the fused vector to their own components."""
-    shares = np.array(model.fusion, np.float64)
-    if shares[2] > 0:
-        shares[:2] *= trust
+def fusion_shares(model: CMHHC, strength: float) -> np.ndarray:
+    """The better the views agree, the less is left for their own components to add."""
+    factors = np.clip([4 * strength, strength, 1 - strength], 1e-3, 1)
+    shares = np.array(model.fusion, np.float64) * factors
     return shares / shares.sum()
+
+
+def _resolve(value: Any, automatic: float) -> float:
+    return automatic if _is_auto(value) else value
 
 
 def _is_auto(value: Any) -> bool:

@@ -10,14 +10,17 @@ from .._neighbors import nearest_neighbors
 _N_FOLDS = 4
 _N_AXES = 32
 _MOST_COLUMNS = 768
-_AXIS_RIDGE = 0.5
+_AXIS_RIDGE = 0.2
 _PREDICTION_RIDGE = 10.0
 # A view counts in full once the others predict this share of its variance.
 _FULL_CREDIT = 0.08
 # Held-out correlations up to this many standard errors are put down to chance.
 _CHANCE = 3.0
 _LEAST_WEIGHT = 0.02
-RP = 1.0
+_JUDGED_ROWS = 1000
+_JUDGED_NEIGHBORS = 10
+# Each axis is scaled by this power of its correlation.
+_EMPHASIS = 0.75
 
 
 class Agreement(NamedTuple):
@@ -27,7 +30,7 @@ class Agreement(NamedTuple):
     axes: np.ndarray  # (n_views, width, n_axes), each scaled by how well the views agree on it
     predictors: np.ndarray  # (n_views, n_views * width, width), a view from all the others
     weights: np.ndarray  # (n_views,), at most 1
-    trust: float  # from 0, when the views share nothing, to 1
+    strength: float  # the typical correlation on the shared axes, or 0 if there are none
 
 
 class Fusion(NamedTuple):
@@ -64,13 +67,14 @@ def measure_agreement(
     ).clip(0)
     gram = grams.sum(axis=0)
     axes = _canonical_axes(gram, spans)
-    axes *= correlations**RP / np.sqrt(_along(axes, gram, axes) / n + 1e-12)
+    axes *= correlations**_EMPHASIS / np.sqrt(_along(axes, gram, axes) / n + 1e-12)
+    beyond_chance = (correlations - _CHANCE / np.sqrt(n)).clip(0)
     return Agreement(
         means.astype(np.float32),
         axes.reshape(n_views, width, -1).astype(np.float32),
         np.array([_predictor(gram, span, n) for span in spans], np.float32),
         weights,
-        float(np.clip((correlations.max() - _CHANCE / np.sqrt(n)) / 0.3, 0, 1)),
+        float(beyond_chance**2 @ correlations / (beyond_chance @ beyond_chance + 1e-3)),
     )
 
 
@@ -135,27 +139,26 @@ def _predictable_shares(grams: np.ndarray, spans: list[slice], n: int) -> np.nda
 
 def _weigh_views(shares: np.ndarray, components: np.ndarray, present: np.ndarray) -> np.ndarray:
     credit = np.minimum(shares / _FULL_CREDIT, 1)
-    if len(shares) > 1 and credit.max() < _LEAST_WEIGHT:
+    if len(credit) > 1 and credit.max() < _LEAST_WEIGHT:
         # With nothing shared to go by, each view's own structure tells it from noise.
-        credit = np.array(
-            [_clumpiness(rows[has]) for rows, has in zip(components, present, strict=True)]
+        credit = np.square(
+            [_cliquishness(r[has]) for r, has in zip(components, present, strict=True)]
         )
-    if credit.max() < _LEAST_WEIGHT:
-        return np.ones(len(shares))
+    if not credit.any():
+        return np.ones(len(credit))
     weights = credit / credit.max()
     return np.where(weights < _LEAST_WEIGHT, 0.0, weights)
 
 
-def _clumpiness(rows: np.ndarray) -> float:
-    """From 0 to 1, how much nearer rows lie to their neighbours than with columns shuffled."""
-    if len(rows) < 20:
-        return 1.0
-    rng = np.random.default_rng(0)
-    rows = rows[rng.permutation(len(rows))[:1000]]
-    shuffled = rng.permuted(rows, axis=0)
-    shuffled /= np.linalg.norm(shuffled, axis=1, keepdims=True)
-    real, null = (nearest_neighbors(points, 5)[1].mean() for points in (rows, shuffled))
-    return float(np.clip((0.97 - real / null) / 0.1, 0, 1)) if null > 0 else 0.0
+def _cliquishness(rows: np.ndarray) -> float:
+    """How often a neighbour's neighbour is a neighbour: near 0 for noise in many columns."""
+    rows = rows[:_JUDGED_ROWS]
+    if (rows == rows[:1]).all():
+        return 0.0
+    k = min(_JUDGED_NEIGHBORS, len(rows) - 1)
+    near = nearest_neighbors(rows, k)[0]
+    closed = (near[near][:, :, :, None] == near[:, None, None, :]).any(axis=3)
+    return float(closed.mean())
 
 
 def _along(left: np.ndarray, gram: np.ndarray, right: np.ndarray) -> np.ndarray:

@@ -17,10 +17,6 @@ _EXACT_WIDTH = 1_100
 _WHITENING = 0.3
 # Keeps rows far outside the sample within float32.
 _FARTHEST = 1e12
-LIFT = 1.0
-MODE = "h"
-IDF = 1.0
-ROOT = True
 
 
 class Reduction(NamedTuple):
@@ -62,7 +58,7 @@ def reduce_views(views: Views, reductions: list[Reduction]) -> np.ndarray:
         for rows in row_blocks(views.arrays[view]):
             block = components[view, rows]
             scaled = _scale(read_view(views, view, rows), reduction)
-            block[:, 0] = LIFT / max(rank, 1) ** 0.5
+            block[:, 0] = max(rank, 1) ** -0.5
             block[:, 1 : 1 + rank] = scaled @ reduction.basis - reduction.centre
             block /= np.sqrt(np.einsum("ij,ij->i", block, block, dtype=np.float64))[:, None]
     if views.mask is not None:
@@ -91,13 +87,14 @@ def _fit_scaling(sample: Matrix) -> Reduction:
     if sparse.issparse(sample) and len(columns) > _MOST_COLUMNS:
         columns = np.sort(columns[np.argsort(-uses[columns], kind="stable")[:_MOST_COLUMNS]])
     low, high, uses = low[columns], high[columns], uses[columns]
-    take_roots = bool((low >= 0).all()) and ROOT
+    # Roots tame the long tail of counts, intensities and histograms.
+    take_roots = bool((low >= 0).all())
     if take_roots:
         low, high = np.sqrt(low), np.sqrt(high)
     blank, no_offsets = np.empty(0, np.float32), np.zeros(len(columns))
 
-    if (low >= 0).all() and uses.sum() <= _COUNTS_DENSITY * n * len(columns):
-        rarity = (1 + np.log((1 + n) / (1 + uses))) ** IDF
+    if take_roots and uses.sum() <= _COUNTS_DENSITY * n * len(columns):
+        rarity = 1 + np.log((1 + n) / (1 + uses))
         return Reduction(
             columns, take_roots, no_offsets, high.max(initial=0) / rarity, True, blank, blank
         )
@@ -115,10 +112,6 @@ def _fit_scaling(sample: Matrix) -> Reduction:
     # column keeps the square root of its size relative to the others, within limits.
     log_size = np.log(reach) + np.log(spread)
     kept_size = np.exp(np.clip((log_size - np.median(log_size)) / 2, -1.2, 1.2))
-    if MODE == "s":
-        kept_size = 1.0
-    if MODE == "r":
-        kept_size = np.sqrt(spread)
     with np.errstate(over="ignore", under="ignore"):
         divisors = reach * (spread / kept_size)
     limits = np.finfo(float)

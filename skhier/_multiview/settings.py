@@ -46,5 +46,6 @@ class Tuning(NamedTuple):
     mining: Mining
     metric_size: int
     n_steps: int
+    learning_rate: float
     margin: float
     triplet_weight: float

@@ -11,7 +11,7 @@ from .networks import Networks, StoredNetworks, encode, load_networks, project
 from .runtime import to_device
 
 # Components of each view that enter the fused vector as they are.
-_OWN_WIDTH = 65
+_OWN_WIDTH = 25
 _BLOCK_ROWS = 8192
 
 

@@ -6,7 +6,6 @@ from torch.nn import functional
 
 # Added to the logit of a pair that must not count. Unlike -inf, it keeps gradients finite.
 _EXCLUDED = -1e9
-OWN = True
 
 
 def reconstruction_loss(rows: Tensor, rebuilt: Tensor, weights: Tensor) -> Tensor:
@@ -29,7 +28,7 @@ def contrastive_loss(aligned: Tensor, weights: Tensor, tau: float) -> Tensor:
     paired = present.sum(dim=0) - present.long() > 0
     n_rows = aligned.shape[1]
     itself = torch.eye(n_rows, 2 * n_rows, device=aligned.device).roll(n_rows, dims=1)
-    excluded = itself + ~torch.cat([paired, present & OWN], dim=1)[:, None, :]
+    excluded = itself + ~torch.cat([paired, present], dim=1)[:, None, :]
     candidates = torch.cat([others, aligned], dim=1).transpose(1, 2)
     logits = torch.baddbmm(_EXCLUDED * excluded, aligned / tau, candidates)
     losses = -logits.log_softmax(dim=-1).diagonal(dim1=1, dim2=2)

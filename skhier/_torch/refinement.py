@@ -15,9 +15,6 @@ from .losses import triplet_loss
 from .mining import mine_triplets
 from .networks import StoredNetworks, load_networks, parameters, store_networks
 
-# Fine-tuning starts from a good state, so it takes smaller steps.
-_RATE_SHARE = 0.25
-
 
 class Refinement(NamedTuple):
     """The final networks and metric layer, and how they got there."""
@@ -74,7 +71,7 @@ def refine_metric(
             )
         return losses
 
-    trained, rate = [*parameters(networks), metric], _RATE_SHARE * recipe.learning_rate
+    trained, rate = [*parameters(networks), metric], tuning.learning_rate
     curves = descend(
         "fine-tune", trained, draw_batch, measure, weights, tuning.n_steps, rate, verbose
     )

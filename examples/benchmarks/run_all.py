@@ -1,0 +1,15 @@
+"""Run every benchmark that needs no card, one at a time, and rewrite docs/benchmarks.md."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from harness import parse_arguments
+
+SCRIPTS = ("multiview", "robustness", "stages", "hyphc", "comparisons", "scale", "trees")
+
+if __name__ == "__main__":
+    arguments = parse_arguments(__doc__, SCRIPTS)
+    for script in arguments.only:
+        path = Path(__file__).with_name(f"{script}.py")
+        subprocess.run([sys.executable, path, arguments.data], check=True)
