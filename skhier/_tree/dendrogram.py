@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._input.parameters import check_integer
-from .cuts import score_cuts
+from .cuts import rank_peaks, score_cuts
 from .explorer.page import format_page
 from .merges import (
     LeafLayout,
@@ -182,10 +182,14 @@ class Dendrogram:
         return labels.reshape(self.n_leaves, *counts.shape)
 
     def rank_cuts(self, n_best: int = 5) -> np.ndarray:
-        """Return the ``n_best`` most distinct numbers of groups, best first."""
+        """Return up to ``n_best`` numbers of groups, from 2 to n / 2, best first.
+
+        A cut is good when being in different groups correlates, over all pairs of leaves, with
+        meeting high in the tree. Cuts that beat both k - 1 and k + 1 come first.
+        """
         check_integer("n_best", n_best, 1)
-        scores = score_cuts(self.heights, max(2, self.n_leaves // 2))
-        return np.argsort(-scores, kind="stable")[:n_best] + 2
+        scores = score_cuts(self.heights, self._layout.sizes[self.children].prod(axis=1))
+        return rank_peaks(scores[: max(1, self.n_leaves // 2 - 1)])[:n_best] + 2
 
     def to_newick(self, path: str | PathLike[str] | None = None) -> str:
         """Return the tree in Newick format, and write it to ``path`` as UTF-8 if one is given.
