@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import peers
-from harness import PAGE, SEEDS, load_set, parse_arguments, timed, write_table
+from harness import PAGE, SEEDS, load_set, parse_arguments, write_table
 from matplotlib.figure import Figure
 from scipy.stats import spearmanr
 from suite import PAPER_SETS, PUBLISHED, other_sets, over_grid, purity, with_spread
@@ -97,11 +97,11 @@ def recipe(folder):
     rows = []
     for name, settings in PAPER_SETTINGS.items():
         views, y = load_set(folder, name)
-        model, seconds = timed(paper_recipe(views, len(np.unique(y)), *settings).fit, views)
+        model = paper_recipe(views, len(np.unique(y)), *settings).fit(views)
         trees = model, peers.cosine_average_linkage(model.transform(views))
         published = PUBLISHED["CMHHC"][PAPER_SETS.index(name)]
-        rows.append([name, published, *(f"{purity(y, t):.1f}" for t in trees), f"{seconds:.0f} s"])
-    header = ["set", "published", "here", "average linkage on its vectors", "time"]
+        rows.append([name, published, *(f"{purity(y, t):.1f}" for t in trees)])
+    header = ["set", "published", "here", "average linkage on its vectors"]
     write_table("stages-recipe", header, rows)
 
 

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg
 
 from .._neighbors import nearest_neighbors
 
@@ -92,15 +91,17 @@ def fill_missing(components: np.ndarray, present: np.ndarray, agreement: Agreeme
 
 
 def _canonical_axes(gram: np.ndarray, spans: list[slice]) -> np.ndarray:
-    within, between = np.zeros_like(gram), gram.copy()
+    """Whiten each view, with a ridge, and take the leading axes of what lies between them."""
+    whitening, between = np.zeros_like(gram), gram.copy()
     for span in spans:
         block = gram[span, span]
-        variances = block.diagonal()
-        ridge = _AXIS_RIDGE * variances.sum() / max(np.count_nonzero(variances), 1)
-        within[span, span] = block + (ridge + 1e-6) * np.eye(len(block))
+        ridge = _AXIS_RIDGE * block.trace() / max(np.count_nonzero(block.diagonal()), 1) + 1e-6
+        whitening[span, span] = np.linalg.inv(
+            np.linalg.cholesky(block + ridge * np.eye(len(block)))
+        )
         between[span, span] = 0
-    leading = [max(0, len(gram) - _N_AXES), len(gram) - 1]
-    return linalg.eigh(between, within, subset_by_index=leading)[1][:, ::-1].copy()
+    turns = np.linalg.eigh(whitening @ between @ whitening.T)[1]
+    return whitening.T @ turns[:, ::-1][:, :_N_AXES]
 
 
 def _correlations(axes: np.ndarray, gram: np.ndarray, spans: list[slice]) -> np.ndarray:

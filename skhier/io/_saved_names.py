@@ -20,6 +20,7 @@ RECORDS = {
     "ColumnScaling": "skhier._hyperbolic.standardize.ColumnScaling",
     "Fusion": "skhier._multiview.agreement.Fusion",
     "Reduction": "skhier._multiview.reduce.Reduction",
+    "ViewScaling": "skhier._multiview.scaling.ViewScaling",
 }
 
 

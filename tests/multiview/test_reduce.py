@@ -4,7 +4,8 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 
 from skhier import Views
-from skhier._multiview.reduce import _principal_axes, _scale, fit_reductions, reduce_views
+from skhier._multiview.reduce import _principal_axes, fit_reductions, reduce_views
+from skhier._multiview.scaling import fit_scaling, scale_rows
 
 
 def cosines(view, n_components=8):
@@ -35,9 +36,9 @@ def test_axes_are_those_of_the_svd(width, container):
 
 
 def test_counts_become_tf_idf_of_their_roots(counts):
-    (reduction,) = fit_reductions(Views([counts]), 8)
-    expected = TfidfTransformer().fit_transform(np.sqrt(counts)).toarray()[:, reduction.columns]
-    np.testing.assert_allclose(_scale(counts.copy(), reduction), expected, atol=1e-6)
+    scaling = fit_scaling(counts)
+    expected = TfidfTransformer().fit_transform(np.sqrt(counts)).toarray()[:, scaling.columns]
+    np.testing.assert_allclose(scale_rows(counts, scaling), expected, atol=1e-6)
 
 
 def test_sparse_and_dense_agree(counts, measurements):
@@ -74,3 +75,10 @@ def test_a_new_row_far_outside_stays_finite(measurements):
     reductions = fit_reductions(Views([measurements * 1e-200]), 8)
     rows = reduce_views(Views([measurements * 1e200]), reductions)[0]
     np.testing.assert_allclose(np.linalg.norm(rows, axis=1), 1, rtol=1e-5)
+
+
+def test_a_new_zero_is_shifted_alike_when_sparse(measurements):
+    scaling, new = fit_scaling(measurements + 100), np.eye(6)
+    np.testing.assert_allclose(
+        scale_rows(sparse.csr_array(new), scaling).toarray(), scale_rows(new, scaling), rtol=1e-6
+    )
