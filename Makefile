@@ -1,10 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
-# The CPU build, which is gigabytes smaller. For a GPU: make test-cuda TORCH=torch==2.13.0
+# The CPU build, which is gigabytes smaller. For a card: make test-cuda TORCH=torch VENV=.venv-cuda
 TORCH ?= torch==2.13.0$(if $(filter Linux,$(shell uname)),+cpu)
 BIN = $(VENV)/bin
 
-.PHONY: demo test
+.PHONY: demo test test-cuda benchmarks
 
 demo: $(VENV)/.installed
 	$(BIN)/python examples/demo.py
@@ -14,6 +14,19 @@ test: $(VENV)/.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest -q
+
+# DATA is a folder of .npz files, which docs/benchmarks.md describes.
+DATA ?= ../shared/data
+
+test-cuda: $(VENV)/.installed
+	$(BIN)/python -c "from skhier._torch.runtime import resolve_device; resolve_device('cuda')"
+	$(BIN)/pytest -q -m cuda
+	$(BIN)/python examples/benchmarks/gpu.py $(DATA)
+
+benchmarks: $(VENV)/.installed
+	$(BIN)/pip install --quiet --editable ".[benchmarks]"
+	$(BIN)/pip install --quiet --no-deps cblearn sparse
+	$(BIN)/python examples/benchmarks/run_all.py $(DATA)
 
 $(VENV)/.installed: setup.cfg
 	$(PYTHON) -m venv $(VENV)

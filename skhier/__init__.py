@@ -1,5 +1,7 @@
 """Hierarchical clustering from several views or from comparisons."""
 
+from importlib import import_module as _import_module
+
 from ._estimators.cmhhc import CMHHC
 from ._estimators.hyphc import HypHC
 from ._estimators.mhc import MHC
@@ -26,3 +28,12 @@ __all__ = [
     "make_purity_scorer",
     "save",
 ]
+
+_ON_FIRST_USE = ("active", "comparisons", "datasets", "model_selection", "plot", "preprocessing")
+
+
+def __getattr__(name: str) -> object:
+    """Let ``skhier.plot`` and its like work after a bare ``import skhier``."""
+    if name in _ON_FIRST_USE:
+        return _import_module(f"{__name__}.{name}")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -66,3 +66,10 @@ def test_importing_needs_neither_torch_nor_the_extras():
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
     assert not heavy & set(run.stdout.split())
+
+
+def test_every_public_module_is_an_attribute_after_a_bare_import():
+    public = [room for room in LAYER_OF if room[0] != "_" and room != "cli"]
+    script = f"import skhier; [getattr(skhier, room).__all__ for room in {public}]"
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .cmhhc import CMHHC
 
 _MOST_VIEWS = 64
+_MOST_COMPONENT_VALUES = 2**33  # 32 GiB
 _LOWEST_INTEGERS = {
     "n_neighbors": 1,
     "n_components": 1,
@@ -54,6 +55,12 @@ def check_parameters(model: CMHHC, views: Views) -> None:
     _check_shares("fusion", model.fusion, 3)
     if len(views.arrays) > _MOST_VIEWS:
         raise ValueError(f"CMHHC takes at most {_MOST_VIEWS} views; got {len(views.arrays)}.")
+    n_values = len(views.arrays) * len(views) * min(model.n_components, max(views.view_sizes))
+    if n_values > _MOST_COMPONENT_VALUES:
+        raise ValueError(
+            f"Views x rows x components is {n_values:,}, above the limit of "
+            f"{_MOST_COMPONENT_VALUES:,}. Lower n_components, or fit on a sample."
+        )
 
 
 def given_view_weights(model: CMHHC, views: Views) -> np.ndarray | None:

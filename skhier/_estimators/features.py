@@ -13,9 +13,11 @@ from .._input.gate import as_views, check_values
 from .._input.matrices import is_frame
 from .._input.schema import conform_views, join_columns
 from .._input.views import Views
-from ..metrics._cohesion import MAX_ROWS, neighbor_cohesion
+from ..metrics._cohesion import MOST_SCORED_ROWS, neighbor_cohesion
 from ..metrics._induced import induce_tree
 from .base import TreeEstimator
+
+_MOST_ROWS = 10_000_000
 
 
 class FeatureTreeEstimator(TreeEstimator):
@@ -78,8 +80,8 @@ class FeatureTreeEstimator(TreeEstimator):
         if len(views) < 2:
             raise ValueError("score needs at least 2 rows; got 1 sample.")
         rows = np.arange(len(views))
-        if len(views) > MAX_ROWS:
-            rows = np.sort(np.random.default_rng(0).choice(rows, MAX_ROWS, replace=False))
+        if len(views) > MOST_SCORED_ROWS:
+            rows = np.sort(np.random.default_rng(0).choice(rows, MOST_SCORED_ROWS, replace=False))
             views = views[rows]
         views = check_values(gather(views), rows.tolist())
         leaves, _ = self._place_rows(views)
@@ -107,6 +109,11 @@ class FeatureTreeEstimator(TreeEstimator):
         views = as_views(X, self.view_sizes)
         if len(views) < 2:
             raise ValueError(f"A tree needs at least 2 rows; got {len(views)} sample(s).")
+        if len(views) > _MOST_ROWS:
+            raise ValueError(
+                f"{type(self).__name__} takes at most {_MOST_ROWS:,} rows; got {len(views):,}. "
+                "Fit on a sample, and place the rest with predict."
+            )
         self._check_n_clusters(len(views))
         views = check_values(gather(views))
         self.n_features_in_ = views.shape[1]

@@ -21,7 +21,6 @@ from .features import FeatureTreeEstimator
 
 _DEFAULT_STEPS = {"tree": 200, "random": 2000}
 _MOVES = Moves(most_sweeps=6)
-_MOST_ROWS = 10_000_000
 _LARGEST_BATCH = 2**20
 
 
@@ -121,7 +120,7 @@ class HypHC(FeatureTreeEstimator):
         self.verbose = verbose
 
     def _fit(self, views: Views) -> None:
-        self._check_parameters(len(views))
+        self._check_parameters()
         rng = make_generator(self.random_state)
 
         from .._torch.disk import Training, train_from_random, train_from_tree
@@ -147,7 +146,7 @@ class HypHC(FeatureTreeEstimator):
             support = self._view_support(views, merges.children)
             self._set_tree(merges, views.row_names, views.view_names, support)
 
-    def _check_parameters(self, n_rows: int) -> None:
+    def _check_parameters(self) -> None:
         check_option("affinity", self.affinity, ("cosine", "precomputed"))
         check_option("init", self.init, tuple(_DEFAULT_STEPS))
         check_real("tau_c", self.tau_c, 0, ends="()")
@@ -155,8 +154,6 @@ class HypHC(FeatureTreeEstimator):
             check_integer("n_steps", self.n_steps, 0)
         check_integer("batch_size", self.batch_size, 1, _LARGEST_BATCH)
         check_real("learning_rate", self.learning_rate, 0, ends="()")
-        if n_rows > _MOST_ROWS:
-            raise ValueError(f"HypHC takes at most {_MOST_ROWS:,} rows; got {n_rows:,}.")
 
     def _measure(self, views: Views, rng: np.random.Generator) -> Similarity:
         if self.affinity == "precomputed":

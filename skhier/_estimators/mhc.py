@@ -11,8 +11,6 @@ from .._multiview.directions import fill_missing, nearest_fused, read_polar
 from .._multiview.rounds import link_in_rounds
 from .features import FeatureTreeEstimator
 
-_MOST_ROWS = 10_000_000
-
 
 class MHC(FeatureTreeEstimator):
     """A tree from rounds of nearest-neighbour links, with no training and nothing to tune.
@@ -77,8 +75,6 @@ class MHC(FeatureTreeEstimator):
         self.verbose = verbose
 
     def _fit(self, views: Views) -> None:
-        if len(views) > _MOST_ROWS:
-            raise ValueError(f"MHC takes at most {_MOST_ROWS:,} rows; got {len(views):,}.")
         rng = make_generator(self.random_state)
         polars = read_polar(views)
         if views.mask is not None:

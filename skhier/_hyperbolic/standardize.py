@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .._input.matrices import Matrix, row_blocks
+from .._input.matrices import Matrix, per_column, row_blocks
 from .._input.views import Views, read_view
 
 _DIRECTIONS = 128
@@ -130,8 +130,8 @@ def _measure_columns(views: Views, view: int) -> ColumnScaling:
     width = views.view_sizes[view]
     low, high, count = np.full(width, np.inf), np.full(width, -np.inf), 0
     for block in _present_blocks(views, view):
-        low = np.minimum(low, _as_row(block.min(axis=0)))
-        high = np.maximum(high, _as_row(block.max(axis=0)))
+        low = np.minimum(low, per_column(block.min(axis=0)))
+        high = np.maximum(high, per_column(block.max(axis=0)))
         count += block.shape[0]
     columns = np.flatnonzero(low < high)
     peaks = np.maximum(-low, high)[columns]
@@ -170,7 +170,3 @@ def _map_values(block: Matrix, function: Callable[..., np.ndarray]) -> Matrix:
         return function(block, slice(None))
     block.data = function(block.data, block.indices)
     return block
-
-
-def _as_row(extremes: Matrix) -> np.ndarray:
-    return extremes.toarray().ravel() if sparse.issparse(extremes) else extremes

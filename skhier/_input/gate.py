@@ -13,16 +13,12 @@ from .parameters import check_integer
 from .views import Views
 
 
-def check_views(X: Any, view_sizes: Sequence[int] | None = None) -> Views:
-    """Return ``X`` as Views whose ``mask`` marks every missing view, or is None if none is.
-
-    Any other NaN or infinity raises, and so does a row with no view at all.
-    """
-    return check_values(as_views(X, view_sizes))
-
-
 def check_values(views: Views, numbers: Sequence[int] | None = None) -> Views:
-    """Do the work of ``check_views``. Messages call the rows by ``numbers``, if given."""
+    """Return the views with a ``mask`` that marks every missing view, or is None if none is.
+
+    Any other NaN or infinity raises, and so does a row with no view at all. Messages call the
+    rows by ``numbers``, if given.
+    """
     present = np.column_stack([_check_view(views, v, numbers) for v in range(len(views.arrays))])
     empty = ~present.any(axis=1)
     if empty.any():

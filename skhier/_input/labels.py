@@ -10,7 +10,7 @@ def check_labels(y: Any, n_rows: int, names: Sequence[str] | None, argument: str
     """Return one class number from 0 per row. Labels that carry names are matched by name."""
     if y is None:
         raise ValueError(f"{argument} is None, but this score needs one label per row.")
-    labels = np.asarray(_in_order_of(names, y, argument))
+    labels = np.asarray(in_order_of(names, y, argument))
     if labels.shape not in ((n_rows,), (n_rows, 1)):
         raise ValueError(
             f"{argument} must hold one label for each of the {n_rows} rows or objects; "
@@ -28,7 +28,7 @@ def check_labels(y: Any, n_rows: int, names: Sequence[str] | None, argument: str
     return classes
 
 
-def _in_order_of(names: Sequence[str] | None, y: Any, argument: str) -> Any:
+def in_order_of(names: Sequence[str] | None, y: Any, argument: str) -> Any:
     if isinstance(y, Mapping):
         if names is None:
             raise ValueError(f"{argument} maps names to labels, but the rows have no names.")

@@ -82,6 +82,11 @@ def read_rows(matrix: Matrix, rows: slice | np.ndarray) -> Matrix:
     return np.array(np.asarray(matrix[rows]), dtype=np.float64, order="C")
 
 
+def per_column(values: Matrix) -> np.ndarray:
+    """Return the result of a reduction over rows, dense or sparse, as a float64 vector."""
+    return np.ravel(values.toarray() if sparse.issparse(values) else values).astype(np.float64)
+
+
 def take_rows(matrix: Matrix, rows: np.ndarray) -> Matrix:
     """Return those rows, with a filler for -1 that the caller must mask."""
     if np.array_equal(rows, np.arange(matrix.shape[0])):

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
-from .._input.matrices import Matrix
+from .._input.matrices import Matrix, per_column
 
 _MOST_SPARSE_COLUMNS = 2**16
 _COUNTS_DENSITY = 0.25
@@ -29,8 +29,8 @@ class ViewScaling(NamedTuple):
 def fit_scaling(sample: Matrix) -> ViewScaling:
     """Treat mostly-zero, non-negative views as counts (tf-idf), and others as measurements."""
     n = sample.shape[0]
-    low, high = (_per_column(extreme(axis=0)) for extreme in (sample.min, sample.max))
-    uses = _per_column((sample != 0).sum(axis=0))
+    low, high = (per_column(extreme(axis=0)) for extreme in (sample.min, sample.max))
+    uses = per_column((sample != 0).sum(axis=0))
     columns = np.flatnonzero(high > low)
     if sparse.issparse(sample):
         columns = np.sort(columns[np.argsort(-uses[columns], kind="stable")[:_MOST_SPARSE_COLUMNS]])
@@ -50,7 +50,7 @@ def fit_scaling(sample: Matrix) -> ViewScaling:
     reach = np.maximum(high - offsets, offsets - low).clip(_FLOAT.smallest_subnormal)
     bounded = ViewScaling(columns, take_roots, offsets, reach, False)
     scaled = scale_rows(sample, bounded)
-    mean, square = (_per_column(x.mean(axis=0, dtype=np.float64)) for x in (scaled, scaled**2))
+    mean, square = (per_column(x.mean(axis=0, dtype=np.float64)) for x in (scaled, scaled**2))
     spread = np.sqrt(np.maximum(square - mean**2, 1e-12))
     # Units may mean something (components, pixels) or nothing (metres beside grams). So a
     # column keeps the square root of its size relative to the others, within limits.
@@ -96,7 +96,3 @@ def _scale_dense(
         for j in range(len(columns)):
             scaled[row, j] = values[j] * gain
     return scaled
-
-
-def _per_column(values: Matrix) -> np.ndarray:
-    return np.ravel(values.toarray() if sparse.issparse(values) else values).astype(np.float64)

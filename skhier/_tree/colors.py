@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._input.labels import _in_order_of
+from .._input.labels import in_order_of
 
 # Grey is left out: it stands for a branch that no label or group owns.
 _FIRST_COLORS = (
@@ -33,7 +33,7 @@ def encode_labels(
 
     A dict or a Series is matched to the leaves by name. A missing label is a class of its own.
     """
-    values = np.asarray(_in_order_of(names, labels, "labels"))
+    values = np.asarray(in_order_of(names, labels, "labels"))
     if values.shape != (n_leaves,):
         raise ValueError(
             f"labels must have one entry per leaf, shape ({n_leaves},); got {values.shape}."

@@ -14,6 +14,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from .. import Dendrogram, Views, dendrogram_purity_score
 from ..io._messages import listing
+from ..metrics._induced import induce_tree
 
 _LOGGER = logging.getLogger("skhier")
 say = _LOGGER.info
@@ -84,21 +85,8 @@ def print_scores(
     if n_classes == len(classes):
         print("No purity: no two rows have the same label.", file=stream)
         return
-    purity = dendrogram_purity_score(classes, _prune(tree.children, known))
+    purity = dendrogram_purity_score(classes, induce_tree(tree, np.flatnonzero(known)))
     print(f"Purity: {purity:.4f} ({n_classes} classes, {len(classes):,} rows)", file=stream)
     for groups in cuts.values():
         ari = adjusted_rand_score(classes, groups[known])
         print(f"ARI of {groups.max() + 1} groups: {ari:.4f}", file=stream)
-
-
-def _prune(children: np.ndarray, kept: np.ndarray) -> np.ndarray:
-    """The merges of the tree over the kept leaves alone."""
-    n_kept, gone = int(kept.sum()), -1
-    node_for = np.where(kept, np.cumsum(kept) - 1, gone).tolist()
-    merges: list[tuple[int, int]] = []
-    for left, right in children.tolist():
-        pair = node_for[left], node_for[right]
-        node_for.append(max(pair) if gone in pair else n_kept + len(merges))
-        if gone not in pair:
-            merges.append(pair)
-    return np.array(merges)

@@ -12,7 +12,7 @@ from .._input.views import Views, read_view
 from .._tree.dendrogram import Dendrogram
 from ._trees import common_merges
 
-MAX_ROWS = 2000
+MOST_SCORED_ROWS = 2000
 _N_NEIGHBORS = 10
 _COUNTS_DENSITY = 0.15  # emptier views are read as counts: their rows are scaled, not columns
 _FEW_COLUMNS = 3  # so few leave angles too little to go by

@@ -8,13 +8,19 @@ from numba import njit
 from .._tree.dendrogram import Dendrogram
 
 
+def final_estimator(model: Any) -> Any:
+    """Return the estimator inside a fitted search or a Pipeline, and anything else as it is."""
+    while hasattr(model, "best_estimator_") or hasattr(model, "steps"):
+        model = model.best_estimator_ if hasattr(model, "best_estimator_") else model.steps[-1][1]
+    return model
+
+
 def as_dendrogram(tree: Any) -> Dendrogram:
     """Read a Dendrogram, a fitted estimator, a linkage matrix or an array of children.
 
     A fitted search stands for its best estimator, and a Pipeline for its last step.
     """
-    while hasattr(tree, "best_estimator_") or hasattr(tree, "steps"):
-        tree = tree.best_estimator_ if hasattr(tree, "best_estimator_") else tree.steps[-1][1]
+    tree = final_estimator(tree)
     tree = getattr(tree, "dendrogram_", getattr(tree, "children_", tree))
     if isinstance(tree, Dendrogram):
         return tree

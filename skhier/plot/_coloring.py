@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from .._input.parameters import check_integer
 from .._tree.colors import encode_labels, palette
 from .._tree.dendrogram import Dendrogram
+from ..metrics._trees import final_estimator
 from ._style import GREY
 
 _OWNING_SHARE = 2 / 3
@@ -39,13 +40,6 @@ def color_tree(tree: Dendrogram, labels: ArrayLike | None, n_clusters: int | Non
         owners[2 * tree.n_leaves - n_clusters :] = -1
         names = [f"group {group}" for group in range(n_clusters)]
     return Coloring(owners, to_rgba_array([*palette(len(names)), GREY]), names)
-
-
-def final_estimator(model: Any) -> Any:
-    """Return the estimator inside a fitted search or a Pipeline, and anything else as it is."""
-    while hasattr(model, "best_estimator_") or hasattr(model, "steps"):
-        model = model.best_estimator_ if hasattr(model, "best_estimator_") else model.steps[-1][1]
-    return model
 
 
 def chosen_cut(model: Any, labels: ArrayLike | None, n_clusters: int | None) -> int | None:

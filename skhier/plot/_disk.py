@@ -9,8 +9,8 @@ from matplotlib.patches import Circle
 from numpy.typing import ArrayLike
 
 from .._tree.dendrogram import Dendrogram
-from ..metrics._trees import as_dendrogram
-from ._coloring import chosen_cut, color_tree, final_estimator
+from ..metrics._trees import as_dendrogram, final_estimator
+from ._coloring import chosen_cut, color_tree
 from ._style import GREY, MOST_NAMES, add_legend, axes_or_new, distinct_rows, literal, shortened
 
 _GRID = 150  # edges that agree to this many parts of the radius are drawn once

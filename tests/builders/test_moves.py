@@ -5,20 +5,13 @@ from skhier._builders.branches import find_crown, node_spans
 from skhier._builders.crossover import keep_cheaper_parts
 from skhier._builders.moves import Moves, balance_if_free, merge_costs, regraft
 from skhier._tree.merges import check_children, lay_out_leaves
-from tests.hyperbolic.naive_costs import (
-    chain,
-    depth,
-    groups,
-    leaf_lists,
-    naive_cost,
-    random_tree,
-    symmetric,
-)
+from tests.hyperbolic.naive_costs import depth, groups, leaf_lists, naive_cost, symmetric
+from tests.metrics.naive_trees import chain_children, random_children
 
 
 def problem(n, seed):
     rng = np.random.default_rng(seed)
-    return random_tree(n, rng), symmetric(n, rng), rng.integers(1, 6, n)
+    return random_children(n, rng), symmetric(n, rng), rng.integers(1, 6, n)
 
 
 def cost_of_groups(family, weights, sizes):
@@ -59,7 +52,7 @@ def test_regrafting_ends_where_no_move_helps(seed):
 )
 def test_a_small_gain_is_taken_unless_more_is_demanded(moves, joins_first):
     weights = np.array([[0, 1, 1.1], [1, 0, 1], [1.1, 1, 0]])
-    assert set(regraft(chain(3), weights, np.ones(3), moves)[0]) == joins_first
+    assert set(regraft(chain_children(3), weights, np.ones(3), moves)[0]) == joins_first
 
 
 def test_each_tree_gives_its_better_half():
@@ -82,14 +75,14 @@ def test_the_kept_parts_cost_no_more_than_either_tree(seed):
 
 
 def test_a_chain_is_balanced_only_among_equals():
-    assert depth(balance_if_free(chain(64), np.ones((64, 64)), np.ones(64))) == 6
+    assert depth(balance_if_free(chain_children(64), np.ones((64, 64)), np.ones(64))) == 6
     later = np.maximum.outer(np.arange(64), np.arange(64))
-    assert depth(balance_if_free(chain(64), 1 / (1.0 + later), np.ones(64))) == 63
+    assert depth(balance_if_free(chain_children(64), 1 / (1.0 + later), np.ones(64))) == 63
 
 
 @pytest.mark.parametrize("most", [2, 7, 40, 99])
 def test_the_crown_and_its_branches_make_up_the_tree(most):
-    for tree in (random_tree(40, np.random.default_rng(most)), chain(40)):
+    for tree in (random_children(40, np.random.default_rng(most)), chain_children(40)):
         crown = find_crown(tree, most)
         whole = crown.with_top(crown.children)
         check_children(whole)

@@ -296,3 +296,11 @@ def test_defaults_beat_the_paper_on_bdgp(shared):
     with np.load(shared / "data" / "bdgp.npz") as data:
         model = CMHHC(random_state=0).fit([data["view_0"], data["view_1"]])
         assert dendrogram_purity_score(data["y"], model) > 0.9153
+
+
+def test_sizes_beyond_the_limits_are_refused(views, monkeypatch):
+    with pytest.raises(ValueError, match="at most 64 views"):
+        quick().fit([views.arrays[0]] * 65)
+    monkeypatch.setattr("skhier._estimators.cmhhc_settings._MOST_COMPONENT_VALUES", 2 * 160 * 23)
+    with pytest.raises(ValueError, match="is 7,680, above the limit"):
+        quick().fit(views)

@@ -218,12 +218,6 @@ def test_verbose_shows_a_bar(capsys):
     assert "linking: 100%" in capsys.readouterr().err
 
 
-def test_too_many_rows_are_refused(monkeypatch):
-    monkeypatch.setattr("skhier._estimators.mhc._MOST_ROWS", 5)
-    with pytest.raises(ValueError, match="at most 5 rows; got 6"):
-        MHC().fit(np.eye(6))
-
-
 @pytest.mark.parametrize("name", ["mnist_usps", "bdgp", "handwritten"])
 def test_missing_views_beat_mean_filling_and_any_one_view(shared, name):
     with np.load(shared / "data" / f"{name}.npz") as stored:

@@ -3,18 +3,6 @@
 import numpy as np
 
 
-def random_tree(n, rng):
-    nodes, children = list(range(n)), []
-    for new in range(n, 2 * n - 1):
-        children.append([nodes.pop(rng.integers(len(nodes))) for _ in range(2)])
-        nodes.append(new)
-    return np.array(children)
-
-
-def chain(n):
-    return np.column_stack([np.r_[0, n : 2 * n - 2], np.arange(1, n)])
-
-
 def leaf_lists(children):
     lists = [[leaf] for leaf in range(len(children) + 1)]
     for left, right in children:

@@ -17,7 +17,8 @@ from skhier._torch.disk_loss import ancestor_depth, triplet_loss
 from skhier._torch.disk_trainer import DiskTrainer
 from skhier._torch.disk_triplets import make_sampler
 from skhier.metrics import dasgupta_cost, dendrogram_purity_score
-from tests.hyperbolic.naive_costs import chain, depth, groups, random_tree, symmetric, unit_rows
+from tests.hyperbolic.naive_costs import depth, groups, symmetric, unit_rows
+from tests.metrics.naive_trees import chain_children, random_children
 
 CPU = torch.device("cpu")
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)]
@@ -114,7 +115,7 @@ def test_a_step_does_not_wait_for_the_card(kind):
 def test_the_disk_lowers_the_true_cost_without_local_moves():
     similarity, matrix = similarity_and_matrix("cosine")
     rng = np.random.default_rng(0)
-    start = random_tree(60, rng)
+    start = random_children(60, rng)
     training = Training(0.1, 100, 512, 5e-3)
     trained, _ = train_from_tree(similarity, start, Moves(0), training, rng, CPU, False)
     assert dasgupta_cost(matrix, trained) < 0.999 * dasgupta_cost(matrix, start)
@@ -123,7 +124,7 @@ def test_the_disk_lowers_the_true_cost_without_local_moves():
 def test_no_steps_only_lay_the_tree_out_and_steps_repair_it():
     vectors, y = blobs()
     rng = np.random.default_rng(0)
-    start = sort_merges(random_tree(60, rng), rng.random(59))
+    start = sort_merges(random_children(60, rng), rng.random(59))
     laid_out, losses = embed_in_disk(vectors, start, n_steps=0, rng=rng, device=CPU)
     assert groups(decode(laid_out)) == groups(start.children)
     assert len(losses) == 0
@@ -135,12 +136,12 @@ def test_no_steps_only_lay_the_tree_out_and_steps_repair_it():
 def test_rows_without_a_direction_do_not_end_as_a_chain():
     rng = np.random.default_rng(0)
     vectors = np.vstack([blobs()[0], np.zeros((400, 6), np.float32)])
-    start = sort_merges(random_tree(460, rng), rng.random(459))
+    start = sort_merges(random_children(460, rng), rng.random(459))
     assert depth(decode(embed_in_disk(vectors, start, n_steps=1, rng=rng, device=CPU)[0])) < 50
 
 
 def test_a_loss_that_is_not_finite_raises():
-    start = sort_merges(chain(60), np.arange(59))
+    start = sort_merges(chain_children(60), np.arange(59))
     with pytest.raises(FloatingPointError, match="tau_c"):
         embed_in_disk(blobs()[0], start, tau_c=1e-320, rng=np.random.default_rng(0), device=CPU)
 

@@ -8,7 +8,8 @@ from skhier._builders.branches import node_spans
 from skhier._hyperbolic.decode import decode
 from skhier._hyperbolic.layout import lay_out, on_circle
 from skhier._torch.disk_loss import ancestor_depth
-from tests.hyperbolic.naive_costs import chain, depth, groups, random_tree
+from tests.hyperbolic.naive_costs import depth, groups
+from tests.metrics.naive_trees import chain_children, random_children
 
 
 @pytest.mark.parametrize("n", [2, 3, 10, 80])
@@ -22,7 +23,7 @@ def test_decoding_joins_the_deepest_pairs_first(n):
 
 @pytest.mark.parametrize("n", [2, 3, 200])
 def test_a_tree_decodes_to_itself_whatever_its_heights(n):
-    tree = random_tree(n, np.random.default_rng(n))
+    tree = random_children(n, np.random.default_rng(n))
     for heights in (None, np.zeros(n - 1), np.geomspace(1e-300, 1e300, n - 1)):
         points = lay_out(tree, heights)
         assert groups(decode(points)) == groups(tree)
@@ -32,7 +33,9 @@ def test_a_tree_decodes_to_itself_whatever_its_heights(n):
 @pytest.mark.parametrize("shape", ["chain", "bushy"])
 def test_a_million_leaves_decode_exactly(shape):
     n, rng = 10**6, np.random.default_rng(0)
-    tree = chain(n) if shape == "chain" else merge_along_gaps(np.arange(n), rng.random(n - 1))
+    tree = (
+        chain_children(n) if shape == "chain" else merge_along_gaps(np.arange(n), rng.random(n - 1))
+    )
     heights = np.r_[np.zeros(n - 2), 1.0]
 
     def runs_of_leaves(children):

@@ -4,8 +4,8 @@ from scipy import sparse
 from sklearn.preprocessing import StandardScaler
 
 from skhier._hyperbolic import standardize
-from skhier._input.gate import check_views
 from tests.hyperbolic.naive_costs import paper_similarity, unit_rows
+from tests.input.checked import check_views
 
 
 def similarities(arrays):

@@ -9,8 +9,8 @@ from sklearn.preprocessing import StandardScaler
 
 from skhier import Views
 from skhier._input.fingerprints import find_first_copies, fingerprint_rows
-from skhier._input.gate import check_views
 from skhier._input.views import read_view
+from tests.input.checked import check_views
 
 A, B = np.arange(12.0).reshape(4, 3), np.arange(8.0).reshape(4, 2)
 CELLS = ["a", "b", "c", "d"]

@@ -6,11 +6,11 @@ from scipy import sparse
 from scipy.cluster.hierarchy import linkage
 
 from skhier import Views, dendrogram_purity_score
-from skhier._input.gate import check_views
 from skhier.metrics._cohesion import neighbor_cohesion
 from skhier.metrics._induced import induce_tree
 from skhier.metrics._matching import best_overlaps
 from skhier.metrics._trees import as_dendrogram
+from tests.input.checked import check_views
 from tests.metrics.naive_trees import ancestor, branches, chain_children, random_children
 
 

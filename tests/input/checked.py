@@ -1,0 +1,6 @@
+from skhier._input.gate import as_views, check_values
+
+
+def check_views(X, view_sizes=None):
+    """Both halves of the gate, as a fit applies them."""
+    return check_values(as_views(X, view_sizes))
