@@ -16,6 +16,7 @@ from .kernel import link_by_average
 from .linkage import Clusters
 from .similarity import estimate_similarities
 from .splits import split_by_eigenvectors
+from .strays import sink_strays
 from .votes import Votes
 
 _INITIAL_CLUSTERS = (8, 4, 2)  # with 2, the draft stands
@@ -53,7 +54,8 @@ def draft_tree(votes: Votes, verbose: bool = False) -> np.ndarray:
     """
     estimates = estimate_similarities(votes, verbose)
     from_rates = next(estimates)
-    drafts = [min(_two_drafts(from_rates, verbose), key=partial(dasgupta_cost, from_rates))]
+    cheaper = min(_two_drafts(from_rates, verbose), key=partial(dasgupta_cost, from_rates))
+    drafts = [sink_strays(cheaper, from_rates)]
     for from_points in estimates:
         drafts += _two_drafts(from_points, verbose)
     best = max(drafts, key=lambda draft: net_agreement(draft, votes))
