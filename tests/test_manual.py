@@ -43,7 +43,7 @@ def in_an_empty_folder(tmp_path, monkeypatch):
     pyplot.close("all")
 
 
-@pytest.mark.parametrize("page", filter(code_of, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(code_of, PAGES)), ids=lambda page: page.name)
 def test_the_code_on_a_page_runs(page):
     names = {}
     for block in code_of(page):

@@ -135,11 +135,11 @@ class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstima
 
     Examples
     --------
-    >>> from skhier import dendrogram_purity_score
     >>> from skhier.datasets import make_nested_views
-    >>> views, levels = make_nested_views(800, random_state=0)
+    >>> from skhier.metrics import aari
+    >>> views, levels = make_nested_views(1000, random_state=0)
     >>> model = CMHHC(tau=0.5, random_state=0).fit(views)
-    >>> dendrogram_purity_score(levels[:, -1], model.linkage_matrix_) > 0.9
+    >>> aari(levels, model.linkage_matrix_) > 0.9
     True
     """
 
