@@ -105,11 +105,6 @@ def pair_up(first: ArrayLike, second: ArrayLike) -> np.ndarray:
     return np.minimum(first, second).astype(np.int32) * _BASE + np.maximum(first, second)
 
 
-def split_pairs(pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Undo ``pair_up``."""
-    return np.divmod(pairs, _BASE)
-
-
 def _ask_batch(oracle: Oracle, keys: np.ndarray, answers: Answers) -> None:
     reply = oracle(_spell_out(keys))
     try:
