@@ -20,6 +20,8 @@ class Moves(NamedTuple):
     least_gain: float = 1e-6
     # The branch's mean similarity to its new sibling, over that to its old one.
     least_closeness: float = 0.0
+    # The most that a moved branch may hold, as a share of all rows. A leaf may always move.
+    largest_share: float = 1.0
 
 
 def regraft(
@@ -98,8 +100,10 @@ def _regraft(
     most_sweeps: int,
     least_gain: float,
     least_closeness: float,
+    largest_share: float,
 ) -> np.ndarray:
     m = len(sizes)
+    most_rows = max(largest_share * sizes.sum(), sizes.max())
     root = 2 * m - 2
     parent = np.full(2 * m - 1, -1)
     for row in range(m - 1):
@@ -111,7 +115,7 @@ def _regraft(
     for _ in range(most_sweeps):
         moved = False
         for branch in range(2 * m - 1):
-            if branch == root:
+            if branch == root or size[branch] > most_rows:
                 continue
             joint = parent[branch]
             home = links[joint - m, 0] + links[joint - m, 1] - branch

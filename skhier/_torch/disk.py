@@ -19,8 +19,9 @@ _MOST_BRANCHES = 1024
 _STEPS_A_ROUND = 50
 _RANDOM_ROUNDS = 20
 _RANDOM_SPREAD = 0.05
-# A small gain in Dasgupta's cost can break a small class, so CMHHC takes only clear ones.
-_CAUTIOUS = Moves(most_sweeps=3, least_gain=0.02, least_closeness=1.2)
+# A small gain in Dasgupta's cost can break a small class, so CMHHC takes only clear ones. Large
+# branches stay: the similarities between them are mostly 0, and what is left is noise.
+_CAUTIOUS = Moves(most_sweeps=3, least_gain=0.02, least_closeness=1.2, largest_share=0.03)
 # The default rate then turns a point by a tenth of its nearer gap.
 _GAPS_PER_UNIT_RATE = 20
 

@@ -55,6 +55,16 @@ def test_a_small_gain_is_taken_unless_more_is_demanded(moves, joins_first):
     assert set(regraft(chain_children(3), weights, np.ones(3), moves)[0]) == joins_first
 
 
+@pytest.mark.parametrize(("largest_share", "moved"), [(1.0, True), (0.2, False)])
+def test_a_branch_above_the_largest_share_stays(largest_share, moved):
+    # Three tight pairs. The first belongs with the third, and starts beside the second.
+    between_pairs = np.array([[100.0, 0, 1], [0, 100, 0], [1, 0, 100]])
+    weights = np.kron(between_pairs, np.ones((2, 2))) * (1 - np.eye(6))
+    start = np.array([[0, 1], [2, 3], [4, 5], [6, 7], [9, 8]])
+    result = regraft(start, weights, np.ones(6), Moves(5, largest_share=largest_share))
+    assert (naive_cost(weights, result) < naive_cost(weights, start)) == moved
+
+
 def test_each_tree_gives_its_better_half():
     weights = np.zeros((6, 6))
     weights[[0, 1, 3, 4], [1, 0, 4, 3]] = 1

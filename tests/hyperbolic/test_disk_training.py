@@ -9,6 +9,7 @@ from scipy import sparse
 from sklearn.datasets import make_blobs
 
 from skhier._builders.assemble import sort_merges
+from skhier._builders.linkage import average_linkage
 from skhier._builders.moves import Moves
 from skhier._hyperbolic.decode import decode
 from skhier._hyperbolic.similarity import Cosine, Precomputed
@@ -124,7 +125,9 @@ def test_the_disk_lowers_the_true_cost_without_local_moves():
 def test_no_steps_only_lay_the_tree_out_and_steps_repair_it():
     vectors, y = blobs()
     rng = np.random.default_rng(0)
-    start = sort_merges(random_children(60, rng), rng.random(59))
+    misplaced = np.vstack([np.roll(vectors[:10], 1, axis=0), vectors[10:]])
+    start = average_linkage(misplaced, rng=rng)
+    assert dendrogram_purity_score(y, start.children) < 0.85
     laid_out, losses = embed_in_disk(vectors, start, n_steps=0, rng=rng, device=CPU)
     assert groups(decode(laid_out)) == groups(start.children)
     assert len(losses) == 0
