@@ -114,9 +114,18 @@ def measure_finch(n_rows):
     return timed(FINCH, rows, random_state=0)[1], "no binary tree"
 
 
+def measure_second_fit(name, n_rows):
+    """After the same first call that FINCH gets."""
+    measure_fit(name, partial(nested, WARM_UP_ROWS))
+    return measure_fit(name, partial(nested, n_rows))
+
+
 def race(name, peer, measure_peer, n_rows, target, options):
     n_rows //= options.shrink
-    seconds, _, purity = fit_compiled(name, n_rows)
+    warmed = measure_peer is measure_finch
+    seconds, _, purity = (
+        in_child(measure_second_fit, name, n_rows) if warmed else fit_compiled(name, n_rows)
+    )
     peer_seconds, peer_purity = in_child(measure_peer, n_rows)
     ratio = peer_seconds / seconds
     outcome = f"{ratio:.1f} x, at least {target}: {verdict(ratio >= target)}"
