@@ -38,6 +38,8 @@ COUNTS = {
 }
 # The paper's choices for each set: epochs of alignment, triplets, tau_c, the disk's rate.
 PAPER_SETTINGS = {"coil20": (50, 90_000, 0.1, 1e-3), "bdgp": (10, 900_000, 0.05, 5e-4)}
+# The paper takes the best of five on both, but five on bdgp need about 40 minutes on two cores.
+N_STARTS = {"coil20": 5, "bdgp": 1}
 
 
 def measure(folder, settings, name, seed):
@@ -97,7 +99,8 @@ def recipe(folder):
     rows = []
     for name, settings in PAPER_SETTINGS.items():
         views, y = load_set(folder, name)
-        model = paper_recipe(views, len(np.unique(y)), *settings).fit(views)
+        model = paper_recipe(views, len(np.unique(y)), *settings)
+        model.set_params(n_init=N_STARTS[name]).fit(views)
         trees = model, peers.cosine_average_linkage(model.transform(views))
         published = PUBLISHED["CMHHC"][PAPER_SETS.index(name)]
         rows.append([name, published, *(f"{purity(y, t):.1f}" for t in trees)])
