@@ -120,12 +120,13 @@ def measure_second_fit(name, n_rows):
     return measure_fit(name, partial(nested, n_rows))
 
 
-def race(name, peer, measure_peer, n_rows, target, options):
+def fit_warmed(name, n_rows):
+    return in_child(measure_second_fit, name, n_rows)
+
+
+def race(name, fit, peer, measure_peer, n_rows, target, options):
     n_rows //= options.shrink
-    warmed = measure_peer is measure_finch
-    seconds, _, purity = (
-        in_child(measure_second_fit, name, n_rows) if warmed else fit_compiled(name, n_rows)
-    )
+    seconds, _, purity = fit(name, n_rows)
     peer_seconds, peer_purity = in_child(measure_peer, n_rows)
     ratio = peer_seconds / seconds
     outcome = f"{ratio:.1f} x, at least {target}: {verdict(ratio >= target)}"
@@ -169,8 +170,10 @@ def neighbors(options):
 
 PARTS = {
     **{name.lower(): partial(growth, name) for name in ESTIMATORS},
-    "fastcluster": partial(race, "CMHHC", "fastcluster, Ward", measure_ward, 50_000, 10),
-    "finch": partial(race, "MHC", "FINCH", measure_finch, 100_000, 2),
+    "fastcluster": partial(
+        race, "CMHHC", fit_compiled, "fastcluster, Ward", measure_ward, 50_000, 10
+    ),
+    "finch": partial(race, "MHC", fit_warmed, "FINCH", measure_finch, 100_000, 2),
     "real": real,
     "sparse": wide,
     "neighbors": neighbors,
