@@ -13,9 +13,10 @@ import pandas as pd
 from scipy.special import softmax
 from sklearn.cluster import kmeans_plusplus
 
+from .._input.axes import principal_axes
 from .._input.matrices import row_blocks
 from .._neighbors import nearest_neighbors
-from .components import WHITENING, coordinates, principal_axes
+from .components import WHITENING, coordinates
 from .embedding import unit
 
 _MOST_ROWS = 10_000

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from .._input.matrices import averaging_matrix
 from .._jit import light_kernel
 from .._neighbors import nearest_neighbors
-from .graph import averaging_matrix, neighbor_graph
+from .graph import neighbor_graph
 
 # Each round tries this share of the clusters' best links, strongest first. A lower share is nearer
 # to merging one pair at a time, and takes more rounds.

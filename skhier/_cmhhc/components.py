@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils.extmath import randomized_svd
 
+from .._input.axes import principal_axes
 from .._input.blocks import is_lazy, map_blocks
 from .._input.matrices import Matrix, row_blocks, values_per_row
 from .._input.scaling import ViewScaling, fit_scaling, guess_kind, scale_rows
@@ -16,8 +16,6 @@ from .._input.views import Views, presence_of, read_view
 # The axes come from a sample of about this many values, within these numbers of rows. A larger
 # sample finds fainter components, more slowly.
 _SAMPLE_VALUES, _SAMPLE_ROWS = 2**23, (5_000, 20_000)
-# Up to this many rows or columns, an exact decomposition is faster than a randomised one.
-_EXACT_SIDE = 1_500
 # Below this share of non-zero values, sparse products are faster than dense ones.
 _SPARSE_DENSITY = 0.05
 # Each component is divided by this power of its deviation, so that the first few do not rule the
@@ -81,31 +79,6 @@ def coordinates(components: np.ndarray) -> np.ndarray:
     return components[..., 1:] / components[..., :1].clip(1e-4)
 
 
-def principal_axes(rows: Matrix, mean: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return up to ``count`` largest variances and their axes. Sparse rows stay sparse.
-
-    Large inputs go through a randomised SVD (Halko, Martinsson and Tropp, 2011,
-    https://arxiv.org/abs/0909.4061), in time proportional to their values times ``count``.
-    """
-    n, width = rows.shape
-    if width <= min(n, _EXACT_SIDE):
-        basis = None
-    elif n <= _EXACT_SIDE:  # the axes lie in the span of the rows
-        gram = _dense_product(rows, rows.T)
-        gram -= gram.mean(axis=0)
-        squares, eigenvectors = np.linalg.eigh(gram - gram.mean(axis=1, keepdims=True))
-        kept = np.flatnonzero(squares > 1e-6 * squares.max(initial=1e-6))[-count:]
-        basis = rows.T @ (eigenvectors[:, kept] / np.sqrt(squares[kept])).astype(np.float32)
-    else:  # the rows are not centred, and some more directions leave room for the mean
-        basis = randomized_svd(rows, count + 10, n_oversamples=5, n_iter=3, random_state=0)[2].T
-    if basis is not None:
-        rows, mean = rows @ basis, mean @ basis
-    variances, axes = np.linalg.eigh(_dense_product(rows.T, rows) / n - np.outer(mean, mean))
-    kept = np.flatnonzero(variances > 1e-6 * variances.max(initial=1e-6))[::-1][:count]
-    axes = axes[:, kept].astype(np.float32)
-    return variances[kept], axes if basis is None else basis @ axes
-
-
 def _fit_reduction(sample: Matrix, kind: str, n_components: int) -> Reduction:
     scaling = fit_scaling(sample, kind)
     scaled = scale_rows(sample, scaling)
@@ -124,8 +97,3 @@ def _reduce_by_row(reductions: list[Reduction], views: Views) -> np.ndarray:
 def _compact(rows: Matrix) -> Matrix:
     is_sparse = sparse.issparse(rows) or np.count_nonzero(rows) < _SPARSE_DENSITY * rows.size
     return sparse.csr_array(rows) if is_sparse else rows
-
-
-def _dense_product(left: Matrix, right: Matrix) -> np.ndarray:
-    product = left @ right
-    return (product.toarray() if sparse.issparse(product) else product).astype(np.float64)

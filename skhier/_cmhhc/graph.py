@@ -48,9 +48,3 @@ def smooth(vectors: np.ndarray, graph: sparse.csr_array, strength: float) -> np.
     for _ in range(_SMOOTHING_STEPS):
         spread = step @ spread + np.float32(1 - strength) * vectors
     return unit(spread)
-
-
-def averaging_matrix(groups: np.ndarray) -> sparse.csr_array:
-    """Return the matrix that takes one value per row to one mean per group."""
-    shares = (1 / np.bincount(groups)[groups]).astype(np.float32)
-    return sparse.csr_array((shares, (groups, np.arange(len(groups)))))

@@ -6,11 +6,11 @@ left alone, a large lineage is split before two small, unrelated ones are told a
 
 import numpy as np
 
+from .._input.matrices import averaging_matrix
 from .._tree.assemble import SortedMerges, merge_along_gaps, sort_merges
 from .._tree.dendrogram import Dendrogram
 from .._tree.heights import mean_dissimilarity
 from .._tree.merges import count_leaves, sum_from_leaves, sum_from_root
-from .graph import averaging_matrix
 from .linkage import average_linkage
 
 # Distance overrules the graph only for a set of islands that is this many times farther from the

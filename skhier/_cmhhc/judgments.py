@@ -9,14 +9,14 @@ import numpy as np
 from scipy import optimize, sparse
 from scipy.special import expit
 
+from .._input.axes import principal_axes
 from .._input.judgments import Comparisons, check_comparisons, check_range
+from .._input.matrices import averaging_matrix
 from .._tree.assemble import sort_merges
 from .._tree.dendrogram import Dendrogram
 from .._tree.merges import count_leaves
 from ..metrics._revenue import share_agreeing
-from .components import principal_axes
 from .embedding import lift_height, unit
-from .graph import averaging_matrix
 from .linkage import average_linkage
 
 # Dimensions that the judgments may add. The prior empties those that they do not need.

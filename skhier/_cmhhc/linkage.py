@@ -3,10 +3,10 @@
 import numpy as np
 from scipy import linalg, sparse
 
+from .._input.matrices import averaging_matrix
 from .._tree.dendrogram import Dendrogram
 from .._tree.merges import sum_from_leaves, sum_from_root
 from .coarsening import coarsen
-from .graph import averaging_matrix
 
 # The top of the tree is exact over this many clusters. More cost cubic time and gain little.
 _DENSE_CLUSTERS = 1000

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import linalg
 
+from .._input.axes import principal_axes
 from .._neighbors import nearest_neighbors
-from .components import principal_axes
 from .embedding import lift_height
 from .mining import Triplets, mine_triplets
 from .settings import MiningSettings

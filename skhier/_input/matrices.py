@@ -177,3 +177,9 @@ def _array_values(value: Any, label: str) -> np.ndarray:
         return array if array.dtype.kind in "biufc" else array.astype(np.float64)
     except (TypeError, ValueError) as error:
         raise type(error)(f"Cannot read {label} as numbers: {error}") from error
+
+
+def averaging_matrix(groups: np.ndarray) -> sparse.csr_array:
+    """Return the matrix that takes one value per row to one mean per group."""
+    shares = (1 / np.bincount(groups)[groups]).astype(np.float32)
+    return sparse.csr_array((shares, (groups, np.arange(len(groups)))))

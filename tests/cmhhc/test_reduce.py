@@ -5,7 +5,8 @@ from sklearn.datasets import load_digits
 from sklearn.feature_extraction.text import TfidfTransformer
 
 from skhier import Views
-from skhier._cmhhc.components import fit_reductions, principal_axes, reduce_views
+from skhier._cmhhc.components import fit_reductions, reduce_views
+from skhier._input.axes import principal_axes
 from skhier._input.scaling import fit_scaling, guess_kind, scale_rows
 
 
@@ -28,7 +29,7 @@ def measurements():
 @pytest.mark.parametrize(("width", "exact_side"), [(30, 1500), (200, 1500), (200, 10)])
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
 def test_axes_are_those_of_the_svd(width, exact_side, container, monkeypatch):
-    monkeypatch.setattr("skhier._cmhhc.components._EXACT_SIDE", exact_side)
+    monkeypatch.setattr("skhier._input.axes._EXACT_SIDE", exact_side)
     rng = np.random.default_rng(0)
     rows = (rng.normal(size=(80, 5)) @ rng.normal(size=(5, width)) + 1).astype(np.float32)
     variances, axes = principal_axes(container(rows), rows.mean(axis=0), 3)
