@@ -1,4 +1,4 @@
-"""The rules of docs/architecture.md on who may import what."""
+"""The rules of docs/architecture.md on who may import and touch what."""
 
 import ast
 import subprocess
@@ -6,6 +6,8 @@ import sys
 from collections import defaultdict
 from importlib.util import resolve_name
 from pathlib import Path
+
+import pytest
 
 import skhier
 
@@ -15,14 +17,18 @@ LAYERS = [
     {"_device", "_files", "_jit", "_progress", "_version"},
     {"_input"},
     {"_neighbors", "_tree"},
-    {"_saving", "metrics"},
-    {"_base", "_disk"},
+    {"_saving"},
+    {"_base"},
+    {"metrics"},
+    {"_disk"},
     METHODS,
     {"active", "comparisons", "datasets", "io", "model_selection", "plot", "preprocessing"},
     {"__init__"},
     {"cli", "__main__"},
 ]
 LAYER_OF = {folder: layer for layer, folders in enumerate(LAYERS) for folder in folders}
+SUBCOMMAND_HOOKS = {("cli", "add_options"), ("cli", "run")}  # each subcommand has both
+BY_STRING = ("getattr", "hasattr", "setattr")
 SOURCES = {
     path.relative_to(PACKAGE).with_suffix("").parts: ast.parse(path.read_text(encoding="utf-8"))
     for path in sorted(PACKAGE.rglob("*.py"))
@@ -71,13 +77,97 @@ def test_torch_stays_in_its_folders():
     assert {m for m in users if "torch" not in m[:-1]} == {("_device",), ("_neighbors", "cuda")}
 
 
-def test_no_two_classes_share_a_name():
-    homes = defaultdict(list)
-    for module, tree in SOURCES.items():
-        for node in tree.body:
-            if isinstance(node, ast.ClassDef) and not node.name.startswith("_"):
-                homes[node.name].append("/".join(module))
-    assert {name: modules for name, modules in homes.items() if len(modules) > 1} == {}
+def top_level_names(tree):
+    for node in tree.body:
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            yield node.name
+        elif isinstance(node, ast.Assign | ast.AnnAssign):
+            for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+                yield from (n.id for n in ast.walk(target) if isinstance(n, ast.Name))
+
+
+def shared_names(sources):
+    """Return the importable functions, classes and constants that several modules define."""
+    homes = defaultdict(set)
+    for module, tree in sources.items():
+        for name in top_level_names(tree):
+            if not name.startswith("_") and (module[0], name) not in SUBCOMMAND_HOOKS:
+                homes[name].add("/".join(module))
+    return {name: modules for name, modules in homes.items() if len(modules) > 1}
+
+
+def defined_attributes(tree):
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Module | ast.ClassDef):
+            yield from top_level_names(node)
+        elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
+            if is_own(node.value):
+                yield node.attr
+        elif isinstance(node, ast.Call) and ast.unparse(node.func) == "self.__dict__.update":
+            yield from (keyword.arg for keyword in node.keywords if keyword.arg)
+
+
+def used_attributes(tree):
+    """Yield the names that are imported, or looked up on something other than ``self``."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Attribute) and not is_own(node.value):
+            yield node.attr
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.Call) and ast.unparse(node.func) in BY_STRING:
+            owner, name, *_ = node.args
+            if isinstance(name, ast.Constant) and not is_own(owner):
+                yield name.value
+
+
+def is_own(node):
+    """A subclass may use what it inherits. ``twin`` is the copy of itself that a fit fills."""
+    return ast.unparse(node) in ("self", "cls", "super()", "twin")
+
+
+def foreign_private_names(sources):
+    """Return each module's uses of private names that only other folders define."""
+    owners = defaultdict(set)
+    for module, tree in sources.items():
+        for name in defined_attributes(tree):
+            if name.startswith("_") and not name.endswith("__"):
+                owners[name].add(module[0])
+    return {
+        ("/".join(module), name)
+        for module, tree in sources.items()
+        for name in used_attributes(tree)
+        if name in owners and module[0] not in owners[name]
+    }
+
+
+def test_no_two_things_share_a_name():
+    assert shared_names(SOURCES) == {}
+
+
+def test_no_module_reaches_into_another_folder():
+    assert foreign_private_names(SOURCES) == set()
+
+
+@pytest.mark.parametrize("code", ["def read_view(): ...", "class read_view: ...", "read_view = 1"])
+def test_a_planted_namesake_is_noticed(code):
+    found = shared_names(SOURCES | {("plot", "planted"): ast.parse(code)})
+    assert found["read_view"] == {"_input/views", "plot/planted"}
+
+
+@pytest.mark.parametrize(
+    ("code", "name"),
+    [
+        ("model._check_new_views(X)", "_check_new_views"),
+        ("views._priors = {}", "_priors"),
+        ("taxonomy._placer_", "_placer_"),
+        ("hasattr(model, '_fingerprints_')", "_fingerprints_"),
+        ("from .._saving.old_names import _MOVED", "_MOVED"),
+    ],
+)
+def test_a_planted_reach_is_noticed(code, name):
+    assert ("plot/planted", name) in foreign_private_names(
+        SOURCES | {("plot", "planted"): ast.parse(code)}
+    )
 
 
 def test_importing_needs_neither_torch_nor_the_extras():

@@ -94,7 +94,7 @@ class FeatureTreeEstimator(TreeEstimator):
             rows = np.sort(np.random.default_rng(0).choice(rows, MOST_SCORED_ROWS, replace=False))
             views = views[rows]
         views = check_values(gather(views), rows.tolist())
-        leaves, _ = self._place_rows(views)
+        leaves, _ = place_rows(self, views)
         return neighbor_cohesion(views, self.dendrogram_.induced_tree(leaves))
 
     @property
@@ -182,20 +182,29 @@ class FeatureTreeEstimator(TreeEstimator):
             leaves[unseen] = self._nearest_leaves(views[unseen])
         return leaves
 
-    def _place_rows(self, X: Any) -> tuple[np.ndarray, Sequence[str] | None]:
-        """Return each row's leaf and name. In the whole training set, copies keep their own."""
-        views = self._check_new_views(X)
-        if len(views) == self.n_leaves_:
-            prints = self._map_blocks(fingerprint_rows, views)
-            given, known = (np.argsort(p, kind="stable") for p in (prints, self._fingerprints_))
-            if np.array_equal(prints[given], self._fingerprints_[known]):
-                return known[np.argsort(given)], views.row_names
-        return self._map_blocks(self._place_block, views), views.row_names
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+
+def place_rows(model: FeatureTreeEstimator, X: Any) -> tuple[np.ndarray, Sequence[str] | None]:
+    """Return each row's leaf and name. In the whole training set, copies keep their own leaves."""
+    views = model._check_new_views(X)
+    if len(views) == model.n_leaves_:
+        prints = model._map_blocks(fingerprint_rows, views)
+        given, known = (np.argsort(p, kind="stable") for p in (prints, model._fingerprints_))
+        if np.array_equal(prints[given], model._fingerprints_[known]):
+            return known[np.argsort(given)], views.row_names
+    return model._map_blocks(model._place_block, views), views.row_names
+
+
+def check_training_rows(model: FeatureTreeEstimator, X: Any) -> Views:
+    """Return ``X`` as checked views in memory, if it is what the model was fitted on."""
+    views = check_values(gather(model._check_new_views(X)))
+    if not np.array_equal(model._map_blocks(fingerprint_rows, views), model._fingerprints_):
+        raise ValueError("X must be the rows that the estimator was fitted on, in that order.")
+    return views
 
 
 def _on_used_columns(function: RowFunction, used: UsedColumns, views: Views) -> np.ndarray:

@@ -18,7 +18,7 @@ from .lazy import (
     stack_rows,
 )
 from .matrices import Matrix, as_matrix, values_per_row
-from .views import Views, pick_views, presence_of
+from .views import Views, pick_views, presence_of, replace_views
 
 RowFunction = Callable[[Views], np.ndarray]
 
@@ -45,7 +45,9 @@ def gather(views: Views, verbose: bool = False) -> Views:
     lazy = pick_views(views, [view for view, array in enumerate(views.arrays) if is_dask(array)])
     blocks = run_blocks(_arrays_of, lazy, "Reading", verbose, check=False)
     computed = map(stack_rows, zip(*blocks, strict=True))
-    return views._replace(arrays=tuple(next(computed) if is_dask(a) else a for a in views.arrays))
+    return replace_views(
+        views, arrays=tuple(next(computed) if is_dask(a) else a for a in views.arrays)
+    )
 
 
 def scan(views: Views, verbose: bool = False) -> tuple[Views, np.ndarray]:
@@ -61,7 +63,7 @@ def scan(views: Views, verbose: bool = False) -> tuple[Views, np.ndarray]:
             # Known at last, so that samples are as large as those of the same matrix in memory.
             arrays[view] = arrays[view].copy()
             arrays[view].nnz = int(total)
-    checked = views._replace(arrays=tuple(arrays), mask=None if mask.all() else mask)
+    checked = replace_views(views, arrays=tuple(arrays), mask=None if mask.all() else mask)
     return checked, np.concatenate(prints)
 
 
@@ -96,7 +98,7 @@ def run_blocks(
     edges = block_edges(views.arrays)
     shared = dask.delayed(function, traverse=False)  # one copy of the model for all tasks
     # A view without columns keeps the length, so that names, mask and batch can be sliced.
-    outline, tasks = views._replace(arrays=(np.empty((len(views), 0)),)), {}
+    outline, tasks = replace_views(views, arrays=(np.empty((len(views), 0)),)), {}
     blocks = (split_rows(array, edges) for array in views.arrays)
     for (start, stop), *arrays in zip(pairwise(edges), *blocks, strict=True):
         rows, run = range(start, stop), dask.delayed(_run_block)
@@ -113,7 +115,7 @@ def _run_block(
     *arrays: Matrix,
 ) -> Any:
     labels = [f"view {name!r}" for name in outline.view_names]
-    block = outline._replace(arrays=tuple(map(as_matrix, arrays, labels)))
+    block = replace_views(outline, arrays=tuple(map(as_matrix, arrays, labels)))
     for array, label, size in zip(block.arrays, labels, sizes, strict=True):
         if array.shape != (len(outline), size):
             raise ValueError(f"{label} has shape {array.shape} there, not {len(outline), size}.")

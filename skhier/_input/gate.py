@@ -12,7 +12,7 @@ from .annotated import is_annotated
 from .frames import as_pandas, is_frame
 from .matrices import Matrix, as_matrix, as_view, is_table, read_rows, row_blocks
 from .parameters import check_integer
-from .views import Views, default_view_names, presence_of
+from .views import Views, default_view_names, presence_of, replace_views
 
 
 def check_values(views: Views, numbers: Sequence[int] | None = None) -> Views:
@@ -29,7 +29,7 @@ def check_values(views: Views, numbers: Sequence[int] | None = None) -> Views:
             f"Row {_describe_row(views, int(empty.argmax()), numbers)} has no view at all: each "
             "one is all NaN or masked out (a mask is True where the view is present)."
         )
-    return views._replace(mask=None if present.all() else present)
+    return replace_views(views, mask=None if present.all() else present)
 
 
 def as_views(X: Any, view_sizes: Sequence[int] | None = None) -> Views:
@@ -64,7 +64,7 @@ def as_numbers(views: Views) -> Views:
         as_matrix(pd.DataFrame(array), f"view {name!r}") if is_table(array) else array
         for name, array in zip(views.view_names, views.arrays, strict=True)
     )
-    return views._replace(arrays=tuple(arrays))
+    return replace_views(views, arrays=tuple(arrays))
 
 
 def find_present_rows(view: Views) -> np.ndarray:
@@ -116,7 +116,8 @@ def _split_by_sizes(views: Views, view_sizes: Sequence[int]) -> Views:
     spans = [slice(*ends) for ends in pairwise(np.cumsum([0, *view_sizes]).tolist())]
     matrix, columns = views.arrays[0], views.feature_names[0]
     parts = [matrix.iloc[:, span] if is_table(matrix) else matrix[:, span] for span in spans]
-    return views._replace(
+    return replace_views(
+        views,
         view_names=default_view_names(len(spans)),
         arrays=tuple(as_view(part, "X") for part in parts),
         feature_names=tuple(columns and columns[span] for span in spans),

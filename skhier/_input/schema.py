@@ -10,7 +10,7 @@ from .annotated import holds_annotated, is_annotated, read_obs_column
 from .frames import is_frame
 from .gate import as_views
 from .matrices import take_columns
-from .views import Views, default_view_names, pick_views, selection_of
+from .views import Views, default_view_names, pick_views, replace_views, selection_of
 
 ColumnNames = Sequence[Sequence[str] | None]
 
@@ -35,7 +35,7 @@ def conform_views(
     else:
         views = Views([X]) if is_frame(X) and not _are_named(names) else as_views(X)
     if views.view_names == ("X",) and is_annotated(X):  # a lone AnnData does not name its view
-        views = views._replace(view_names=default_view_names(1))
+        views = replace_views(views, view_names=default_view_names(1))
     if _are_named(names) and _are_named(views.view_names):
         views = _order_by_name(views, names, owner)
     elif len(views.arrays) == 1:
@@ -57,7 +57,7 @@ def conform_views(
                 f"{'X' if alone else f'View {name!r} of X'} has {views.view_sizes[view]} "
                 f"features, but {owner} is expecting {sizes[view]} features as input."
             )
-    return views._replace(view_names=tuple(names))
+    return replace_views(views, view_names=tuple(names))
 
 
 def join_columns(columns: ColumnNames) -> list[str] | None:
@@ -114,7 +114,7 @@ def _match_features(views: Views, view: int, fitted: Sequence[str] | None, label
     arrays, columns = list(views.arrays), list(views.feature_names)
     arrays[view] = take_columns(arrays[view], wanted[found.get_indexer(fitted)])
     columns[view] = tuple(fitted)
-    return views._replace(arrays=tuple(arrays), feature_names=tuple(columns))
+    return replace_views(views, arrays=tuple(arrays), feature_names=tuple(columns))
 
 
 def _refuse_columns(given: Sequence[str], fitted: Sequence[str], label: str) -> NoReturn:

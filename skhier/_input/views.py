@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from typing import Any, NoReturn
 
 import numpy as np
@@ -178,7 +179,8 @@ class Views:
         names = self.row_names
         if names is not None:
             names = names[rows] if isinstance(rows, slice) else tuple(names[row] for row in rows)
-        return self._replace(
+        return replace_views(
+            self,
             arrays=tuple(a.iloc[rows] if is_table(a) else a[rows] for a in self.arrays),
             row_names=names,
             mask=None if self.mask is None else self.mask[rows],
@@ -195,10 +197,13 @@ class Views:
         sizes = zip(self.view_names, self.view_sizes, strict=True)
         return f"Views({len(self)} rows; {', '.join(f'{name}: {size}' for name, size in sizes)})"
 
-    def _replace(self, **attributes: Any) -> Views:
-        changed = object.__new__(Views)
-        vars(changed).update(vars(self), **attributes)
-        return changed
+
+def replace_views(views: Views, **fields: Any) -> Views:
+    """Return an unchecked copy with other attributes, another ``selection`` or other ``priors``."""
+    changed = copy(views)
+    for name, value in fields.items():
+        setattr(changed, f"_{name}" if name in ("selection", "priors") else name, value)
+    return changed
 
 
 def read_view(views: Views, view: int, rows: slice | np.ndarray) -> Matrix:
@@ -215,21 +220,12 @@ def read_view(views: Views, view: int, rows: slice | np.ndarray) -> Matrix:
 
 def pick_views(views: Views, chosen: Sequence[int]) -> Views:
     """Return the views at those positions, with their part of the mask."""
-    return views._replace(
+    return replace_views(
+        views,
         view_names=tuple(views.view_names[view] for view in chosen),
         arrays=tuple(views.arrays[view] for view in chosen),
         feature_names=tuple(views.feature_names[view] for view in chosen),
         mask=None if views.mask is None else views.mask[:, list(chosen)],
-    )
-
-
-def describe_views(
-    views: Views, feature_names: Sequence[Sequence[str]], priors: Sequence[float]
-) -> Views:
-    """Return the views with names for their columns, and with what each should count for."""
-    return views._replace(
-        feature_names=tuple(map(tuple, feature_names)),
-        _priors=dict(zip(views.view_names, priors, strict=True)),
     )
 
 

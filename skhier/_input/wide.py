@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from .matrices import Matrix
-from .views import Views
+from .views import Views, replace_views
 
 UsedColumns = Sequence[np.ndarray | None]
 
@@ -44,4 +44,4 @@ def narrow_views(views: Views, used: UsedColumns | None) -> Views:
         return views
     names = (n if c is None else None for n, c in zip(views.feature_names, used, strict=True))
     arrays = map(narrow_matrix, views.arrays, used)
-    return views._replace(arrays=tuple(arrays), feature_names=tuple(names))
+    return replace_views(views, arrays=tuple(arrays), feature_names=tuple(names))

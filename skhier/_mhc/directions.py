@@ -80,7 +80,7 @@ def nearest_fused(
     return indices, distances
 
 
-def fill_missing(polars: list[Polar], mask: np.ndarray, rng: np.random.Generator) -> list[Polar]:
+def fill_directions(polars: list[Polar], mask: np.ndarray, rng: np.random.Generator) -> list[Polar]:
     """Give each row that lacks a view the mean of its nearest rows that have it.
 
     Nearness is measured in the other views. Rows with no positive cosine there give nothing.

@@ -10,7 +10,7 @@ from .._base.lengths import differ_mainly_in_length, sample_for_lengths
 from .._input.parameters import Seed, make_generator
 from .._input.views import Views
 from .._tree.support import view_support
-from .directions import Polar, fill_missing, nearest_fused, read_polar
+from .directions import Polar, fill_directions, nearest_fused, read_polar
 from .rounds import link_in_rounds
 
 
@@ -85,7 +85,7 @@ class MHC(FeatureTreeEstimator):
         polars = read_polar(views)
         _warn_of_unseen_lengths(polars, views)
         if views.mask is not None:
-            polars = fill_missing(polars, views.mask, rng)
+            polars = fill_directions(polars, views.mask, rng)
         merges, self.levels_ = link_in_rounds(polars, rng, self.verbose)
         self._directions_ = [polar.directions for polar in polars]
         support = view_support(merges.children, self._directions_, views.mask)

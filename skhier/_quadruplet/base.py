@@ -165,6 +165,11 @@ class ComparisonTreeEstimator(TreeEstimator):
         return compared
 
 
+def had_responses(model: ComparisonTreeEstimator) -> bool:
+    """Whether the model was fitted with ``responses``."""
+    return model._had_responses_
+
+
 def _looks_like_responses(y: Any, n_rows: int) -> bool:
     given = np.asarray(y)
     if given.shape != (n_rows,) or given.dtype.kind not in "bif":

@@ -17,7 +17,7 @@ from .._tree.dendrogram import Dendrogram
 from .._version import __version__
 from .migrations import FORMAT_VERSION, upgrade
 from .names import ESTIMATORS, find_class, find_name
-from .values import decode, encode
+from .values import decode_value, encode_value
 
 _MANIFEST = "skhier.json"
 # What a file must hold if it does not list its attributes, as the first release's do not.
@@ -91,7 +91,7 @@ class _Refusal(Exception):
 
 def _describe(model: Any, arrays: list[np.ndarray]) -> dict[str, Any]:
     if isinstance(model, Dendrogram):
-        return {"kind": "Dendrogram", "tree": encode(model, arrays)}
+        return {"kind": "Dendrogram", "tree": encode_value(model, arrays)}
     kind = find_name(type(model), ESTIMATORS)
     if kind is None:
         raise TypeError(
@@ -104,7 +104,7 @@ def _describe(model: Any, arrays: list[np.ndarray]) -> dict[str, Any]:
         encoded = {}
         for name, value in values.items():
             try:
-                encoded[name] = encode(value, arrays)
+                encoded[name] = encode_value(value, arrays)
             except TypeError as error:
                 raise TypeError(f"Cannot save {kind}.{name}: {error}.") from None
         return encoded
@@ -125,7 +125,7 @@ def _rebuild(manifest: dict[str, Any], archive: zipfile.ZipFile) -> Any:
         unread.discard(_array_member(number))
         return _read_array(archive, number)
 
-    read = partial(decode, read_array=read_array)
+    read = partial(decode_value, read_array=read_array)
     if manifest["kind"] == "Dendrogram":
         model = tree = read(manifest["tree"])
     else:

@@ -19,53 +19,57 @@ _TREE_FIELDS = ("children", "heights", "names", "view_names", "view_support")
 _BIT_GENERATORS = ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
 
 
-def encode(value: Any, arrays: list[np.ndarray]) -> Any:
+def encode_value(value: Any, arrays: list[np.ndarray]) -> Any:
     """Return ``value`` in JSON's types, and append its arrays to ``arrays``."""
     if value is None or isinstance(value, str | int):
         return value
     if isinstance(value, np.number | np.bool_):
-        return {"type": "scalar", "dtype": value.dtype.name, "value": encode(value.item(), arrays)}
+        return {
+            "type": "scalar",
+            "dtype": value.dtype.name,
+            "value": encode_value(value.item(), arrays),
+        }
     if isinstance(value, float):
         return value if math.isfinite(value) else {"type": "float", "value": repr(value)}
     if isinstance(value, list | range):
-        return [encode(item, arrays) for item in value]
+        return [encode_value(item, arrays) for item in value]
     if type(value) is tuple:
-        return {"type": "tuple", "items": encode(list(value), arrays)}
+        return {"type": "tuple", "items": encode_value(list(value), arrays)}
     if isinstance(value, Mapping):
-        return {"type": "dict", "items": encode(list(map(list, value.items())), arrays)}
+        return {"type": "dict", "items": encode_value(list(map(list, value.items())), arrays)}
     if isinstance(value, np.ndarray):
         if value.dtype == object:
-            return encode(value.tolist(), arrays)
+            return encode_value(value.tolist(), arrays)
         arrays.append(value)
         return {"type": "array", "number": len(arrays) - 1}
     if hasattr(value, "to_numpy") and value.ndim == 1:  # labels from pandas, maybe by name
         named = hasattr(value, "iloc") and value.index.inferred_type == "string"
-        return encode(value.to_dict() if named else value.tolist(), arrays)
+        return encode_value(value.to_dict() if named else value.tolist(), arrays)
     if isinstance(value, Memory | os.PathLike):
         location = value.location if isinstance(value, Memory) else value
         return None if location is None else os.fspath(location)
     kind, fields = _take_apart(value)
-    return {**kind, "fields": {name: encode(field, arrays) for name, field in fields.items()}}
+    return {**kind, "fields": {name: encode_value(field, arrays) for name, field in fields.items()}}
 
 
-def decode(node: Any, read_array: Callable[[int], np.ndarray]) -> Any:
-    """Undo ``encode``."""
+def decode_value(node: Any, read_array: Callable[[int], np.ndarray]) -> Any:
+    """Undo ``encode_value``."""
     if isinstance(node, list):
-        return [decode(item, read_array) for item in node]
+        return [decode_value(item, read_array) for item in node]
     if not isinstance(node, dict):
         return node
     match node["type"]:
         case "scalar":
-            return np.dtype(node["dtype"]).type(decode(node["value"], read_array))
+            return np.dtype(node["dtype"]).type(decode_value(node["value"], read_array))
         case "float":
             return float(node["value"])
         case "tuple":
-            return tuple(decode(node["items"], read_array))
+            return tuple(decode_value(node["items"], read_array))
         case "dict":
-            return dict(decode(node["items"], read_array))
+            return dict(decode_value(node["items"], read_array))
         case "array":
             return read_array(node["number"])
-    fields = {name: decode(field, read_array) for name, field in node["fields"].items()}
+    fields = {name: decode_value(field, read_array) for name, field in node["fields"].items()}
     return _put_together(node, fields)
 
 

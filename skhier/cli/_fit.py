@@ -132,7 +132,7 @@ def _fit_comparisons(model: Any, arguments: Namespace) -> np.ndarray | None:
         rows, names = loaded = _reading.read_comparisons(arguments.files[0], arguments)
         if model.n_objects not in (None, len(names)):
             raise ValueError(f"--n-objects is {model.n_objects}, but the file has {len(names)}.")
-        target = _reading.read_label_file(arguments.labels, names, arguments.encoding)
+        target = _reading.read_labels_option(arguments.labels, names, arguments.encoding)
         _announce(model, len(names))
     # Only the rows as they were shown reveal a rater who always presses the same button.
     responses = None if loaded.raters is None else loaded.responses

@@ -12,7 +12,7 @@ from .. import Dendrogram, Views, load
 from .._input.matrices import MOST_ROWS
 from ..io import load_comparisons, load_labels
 from ..io._answers import CODINGS
-from ..io._comparisons import KINDS, LoadedComparisons
+from ..io._comparisons import QUESTION_KINDS, LoadedComparisons
 from ..io._messages import listing
 from ..io._names import clean
 from ..io._source import Request
@@ -88,7 +88,11 @@ def add_view_options(parser: Parser) -> None:
 def add_comparison_options(parser: Parser) -> None:
     """Add the options of ``read_comparisons``."""
     add = parser.add_argument_group("reading comparisons").add_argument
-    add("--kind", choices=KINDS, help="; ".join(f"{kind}: {text}" for kind, text in KINDS.items()))
+    add(
+        "--kind",
+        choices=QUESTION_KINDS,
+        help="; ".join(f"{kind}: {text}" for kind, text in QUESTION_KINDS.items()),
+    )
     add(
         "--columns",
         type=lambda text: text.split(","),
@@ -151,7 +155,7 @@ def read_comparisons(file: str | Path, arguments: Namespace) -> LoadedComparison
     return loaded
 
 
-def read_label_file(
+def read_labels_option(
     labels: str | None, rows: tuple[str, ...] | int, encoding: str | None = None
 ) -> np.ndarray | None:
     """Read ``--labels`` where it can only be a file, or ``FILE:COLUMN``."""
@@ -178,7 +182,7 @@ def read_result(arguments: Namespace) -> tuple[Any, Dendrogram, np.ndarray | Non
     """Return the saved model, its tree, and the ``--labels`` of its leaves."""
     model = load(find_model(arguments.result))
     tree = model if isinstance(model, Dendrogram) else model.dendrogram_
-    return model, tree, read_label_file(arguments.labels, tree.names or tree.n_leaves)
+    return model, tree, read_labels_option(arguments.labels, tree.names or tree.n_leaves)
 
 
 def input_files(arguments: Namespace) -> list[Path]:

@@ -94,7 +94,7 @@ def _read_input(model: Any, arguments: Namespace) -> tuple[Any, dict[str, Any], 
     if len(arguments.files) > 1:
         raise ValueError(f"This {type(model).__name__} was fitted on one table of comparisons.")
     rows, names = loaded = _reading.read_comparisons(arguments.files[0], arguments)
-    target = _reading.read_label_file(
+    target = _reading.read_labels_option(
         arguments.labels, model.object_names_ or model.n_leaves_, arguments.encoding
     )
     return np.array(names)[rows] if model.object_names_ else rows, {"raters": loaded.raters}, target

@@ -20,13 +20,15 @@ from ._sheets import read_grids
 from ._source import Request, as_texts
 from ._variables import read_variables
 
-KINDS = {
+QUESTION_KINDS = {
     "triplet": "the first object is nearer to the second than to the third",
     "quadruplet": "the first two objects are more alike than the last two",
     "odd-one-out": "the first object is the odd one of the three",
     "most-central": "the first object is the most central of the three",
 }
-_VARIABLES = dict(zip(KINDS, ("triplets", "quadruplets", "odd_one_out", "central"), strict=True))
+_VARIABLES = dict(
+    zip(QUESTION_KINDS, ("triplets", "quadruplets", "odd_one_out", "central"), strict=True)
+)
 _CONVERTERS = {"odd-one-out": from_odd_one_out, "most-central": from_most_central}
 
 
@@ -112,10 +114,10 @@ def load_comparisons(
     [['cat', 'dog', 'car'], ['dog', 'cat', 'car']]
     """
     if kind is None:
-        meanings = "; ".join(f"{name!r}, {meaning}" for name, meaning in KINDS.items())
+        meanings = "; ".join(f"{name!r}, {meaning}" for name, meaning in QUESTION_KINDS.items())
         raise ValueError(f"Say what a row means with kind= (--kind): {meanings}.")
     kind = str(kind).replace("_", "-").replace(" ", "-")
-    check_option("kind", kind, list(KINDS))
+    check_option("kind", kind, list(QUESTION_KINDS))
     if first_index is not None:
         check_integer("first_index", first_index, 0, 1)
     if coding is not None:

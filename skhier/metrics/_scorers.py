@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from .._base.feature_estimator import FeatureTreeEstimator, place_rows
 from .._input.labels import read_levels
 from .._tree.convert import as_dendrogram
 from .._tree.dendrogram import Dendrogram
@@ -55,9 +56,9 @@ def dendrogram_purity(estimator: Any, X: Any, y: Any = None, *, average: str = "
             f"{type(model).__name__} cannot place rows in its tree. Score its training rows with "
             "dendrogram_purity_score(y, estimator), or search with make_purity_scorer(y)."
         )
-    if not hasattr(model, "_place_rows"):
+    if not isinstance(model, FeatureTreeEstimator):
         return _purity_or_warn(read_levels(y, tree.n_leaves, tree.names, "y"), tree, average)
-    leaves, names = model._place_rows(X)
+    leaves, names = place_rows(model, X)
     levels = read_levels(y, len(leaves), names, "y")
     return _purity_or_warn(levels, tree.induced_tree(leaves) if len(leaves) > 1 else tree, average)
 

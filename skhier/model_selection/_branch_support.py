@@ -11,17 +11,14 @@ from sklearn.utils import get_tags
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted
 
-from .._base.feature_estimator import FeatureTreeEstimator
-from .._input.blocks import gather
-from .._input.fingerprints import fingerprint_rows
-from .._input.gate import check_values
+from .._base.feature_estimator import FeatureTreeEstimator, check_training_rows, place_rows
 from .._input.judgments import check_comparisons, check_range
 from .._input.labels import check_labels
 from .._input.parameters import Seed, check_integer, check_option, make_generator
 from .._input.responses import number_raters
 from .._input.views import Views
 from .._progress import track
-from .._quadruplet.base import ComparisonTreeEstimator
+from .._quadruplet.base import ComparisonTreeEstimator, had_responses
 from .._tree.dendrogram import Dendrogram
 from ..metrics._matching import best_overlaps
 from ._studies import numbered_clone, quiet_refits
@@ -176,9 +173,7 @@ def _best_near(tree: Dendrogram, other: Dendrogram, support: np.ndarray) -> np.n
 def _prepare_rows(model: FeatureTreeEstimator, X: Any, groups: Any) -> Refit:
     if get_tags(model).input_tags.pairwise:
         raise ValueError("branch_support resamples rows of features, not a precomputed matrix.")
-    views = check_values(gather(model._check_new_views(X)))
-    if not np.array_equal(model._map_blocks(fingerprint_rows, views), model._fingerprints_):
-        raise ValueError("X must be the rows that the estimator was fitted on, in that order.")
+    views = check_training_rows(model, X)
     template = clone(model).set_params(view_sizes=None)
     return partial(_refit_rows, template, views, _number_groups(groups, len(views)))
 
@@ -192,7 +187,7 @@ def _refit_rows(
     model = _quiet_clone(template, rng).fit(views[drawn])
     leaves = np.cumsum(drawn) - 1
     if not drawn.all():
-        leaves[~drawn] = model._place_rows(views[~drawn])[0]
+        leaves[~drawn] = place_rows(model, views[~drawn])[0]
     return model.dendrogram_.induced_tree(leaves)
 
 
@@ -219,7 +214,7 @@ class _Study(NamedTuple):
 
 def _read_study(model: Any, X: Any, responses: Any, raters: Any, groups: Any) -> _Study:
     check_is_fitted(model)
-    if responses is None and model._had_responses_:
+    if responses is None and had_responses(model):
         raise ValueError("The estimator was fitted with responses: pass them here too.")
     comparisons, n = check_comparisons(X, responses), model.n_leaves_
     if comparisons.names != model.object_names_:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-KINDS = ("text", "category", "number", "date", "embedding", "identifier", "drop")
+COLUMN_KINDS = ("text", "category", "number", "date", "embedding", "identifier", "drop")
 
 # A word has two letters or digits, but in Chinese and Japanese each character counts as one.
 WORD = r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]{2,}"
@@ -47,13 +47,13 @@ def stem_of(name: Any) -> str:
     return re.sub(r"[\W_]*\d+$", "", str(name)) or "embedding"
 
 
-def read_text(column: pd.Series) -> pd.Series:
+def column_text(column: pd.Series) -> pd.Series:
     """Return each cell as text, which is empty for a gap. A list of tags becomes their words."""
     cells = (" ".join(map(str, cell)) if _is_list(cell) else cell for cell in column)
     return pd.Series([_as_text(cell) for cell in cells], dtype=object)
 
 
-def read_numbers(column: pd.Series) -> np.ndarray:
+def column_numbers(column: pd.Series) -> np.ndarray:
     """Return floats, with NaN for a gap, for infinity and for text that is no number."""
     if column.dtype.kind not in "biuf":
         bare = (_AROUND_DIGITS.sub("", c) if isinstance(c, str) else c for c in column)
@@ -62,7 +62,7 @@ def read_numbers(column: pd.Series) -> np.ndarray:
     return np.where(np.isfinite(values), values, np.nan)
 
 
-def read_dates(column: pd.Series) -> np.ndarray:
+def column_days(column: pd.Series) -> np.ndarray:
     """Return days since 1970, or a duration's days, with NaN for a gap."""
     if column.dtype.kind != "m":
         dates = pd.to_datetime(column.astype(object), errors="coerce", utc=True, format="mixed")
@@ -70,7 +70,7 @@ def read_dates(column: pd.Series) -> np.ndarray:
     return (column / pd.Timedelta(days=1)).to_numpy(np.float64, na_value=np.nan)
 
 
-def read_vectors(column: pd.Series, width: int | None = None) -> np.ndarray:
+def column_vectors(column: pd.Series, width: int | None = None) -> np.ndarray:
     """Return a matrix from cells that hold lists, or their text as in a CSV file."""
     vectors = {}
     for row, cell in enumerate(column):
@@ -106,7 +106,7 @@ def _guess_kind(name: Any, column: pd.Series) -> tuple[str, str]:
             if isinstance(first, str) or (ragged and isinstance(first, Integral)):
                 return "text", "lists of tags"
             return "embedding", f"lists of {len(lists[0])} numbers"
-        values = read_text(values)
+        values = column_text(values)
         values = values[values != ""]
     n_distinct = values.nunique()
     if n_distinct < 2:
@@ -119,7 +119,7 @@ def _guess_kind(name: Any, column: pd.Series) -> tuple[str, str]:
         return "date", "its type"
     if column.dtype.kind in "iuf":
         return _guess_from_numbers(values)
-    return _guess_from_text(read_text(values), isinstance(column.dtype, pd.CategoricalDtype))
+    return _guess_from_text(column_text(values), isinstance(column.dtype, pd.CategoricalDtype))
 
 
 def _guess_from_numbers(values: pd.Series) -> tuple[str, str]:
@@ -134,7 +134,7 @@ def _guess_from_text(values: pd.Series, declared_category: bool) -> tuple[str, s
         return "embedding", "lists of numbers, as text"
     if values.str.fullmatch(_ISO_DATE).mean() >= _NEARLY_ALL:
         return "date", "dates, as text"
-    is_number = ~np.isnan(read_numbers(values))
+    is_number = ~np.isnan(column_numbers(values))
     are_codes = declared_category or values.str.match(r"0\d").any()
     if is_number.mean() >= _NEARLY_ALL and not are_codes:
         return "number", f"numbers, as text, and {np.sum(~is_number)} other values as gaps"

@@ -12,7 +12,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, RobustScaler, StandardScaler
 
 from .._input.matrices import Matrix
-from ._column_kinds import WORD, holds_vectors, read_dates, read_numbers, read_text, read_vectors
+from ._column_kinds import (
+    WORD,
+    column_days,
+    column_numbers,
+    column_text,
+    column_vectors,
+    holds_vectors,
+)
 
 
 class ViewEncoder:
@@ -36,13 +43,13 @@ class WordEncoder(ViewEncoder):
     """The tf-idf weights of one column's words."""
 
     def fit(self, table: pd.DataFrame) -> Self:
-        texts = read_text(table[next(iter(self.columns))])
+        texts = column_text(table[next(iter(self.columns))])
         self.vectorizer = TfidfVectorizer(token_pattern=WORD, sublinear_tf=True)
         self.features, self.n_facts = _fit_shared_tokens(self.vectorizer, list(texts))
         return self
 
     def encode(self, table: pd.DataFrame) -> tuple[Matrix, np.ndarray]:
-        texts = read_text(table[next(iter(self.columns))])
+        texts = column_text(table[next(iter(self.columns))])
         matrix = sparse.csr_array(self.vectorizer.transform(texts))
         return matrix, np.diff(matrix.indptr) > 0
 
@@ -60,7 +67,7 @@ class CategoryEncoder(ViewEncoder):
         return matrix, np.diff(matrix.indptr) > 0
 
     def _tokens(self, table: pd.DataFrame) -> list[list[str]]:
-        cells = ([v and f"{name}={v}" for v in read_text(table[name])] for name in self.columns)
+        cells = ([v and f"{name}={v}" for v in column_text(table[name])] for name in self.columns)
         return [list(filter(None, row)) for row in zip(*cells, strict=True)]
 
 
@@ -87,7 +94,7 @@ class NumberEncoder(ViewEncoder):
         return self.scaler.transform(values), ~np.isnan(values).all(axis=1)
 
     def _values(self, table: pd.DataFrame) -> np.ndarray:
-        readers = {"number": read_numbers, "date": read_dates}
+        readers = {"number": column_numbers, "date": column_days}
         return np.column_stack([readers[kind](table[name]) for name, kind in self.columns.items()])
 
 
@@ -98,7 +105,7 @@ class VectorEncoder(ViewEncoder):
         first = next(iter(self.columns))
         self.features, self.in_one_column = list(map(str, self.columns)), False
         if holds_vectors(table[first]):
-            width = read_vectors(table[first]).shape[1]
+            width = column_vectors(table[first]).shape[1]
             self.features, self.in_one_column = [f"{first}[{i}]" for i in range(width)], True
         self.n_facts = len(self.features)
         self.imputer = SimpleImputer(keep_empty_features=True).fit(self._values(table))
@@ -110,8 +117,8 @@ class VectorEncoder(ViewEncoder):
 
     def _values(self, table: pd.DataFrame) -> np.ndarray:
         if self.in_one_column:
-            return read_vectors(table[next(iter(self.columns))], len(self.features))
-        return np.column_stack([read_numbers(table[name]) for name in self.columns])
+            return column_vectors(table[next(iter(self.columns))], len(self.features))
+        return np.column_stack([column_numbers(table[name]) for name in self.columns])
 
 
 def _fit_shared_tokens(vectorizer: CountVectorizer, rows: list) -> tuple[list[str], float]:

@@ -17,7 +17,7 @@ from .._input.gate import as_views, find_present_rows
 from .._input.lazy import block_edges, compute_rows, is_dask
 from .._input.matrices import Matrix, as_matrix, as_view, is_table, take_rows, values_per_row
 from .._input.schema import conform_views
-from .._input.views import Views, default_view_names, pick_views, selection_of
+from .._input.views import Views, default_view_names, pick_views, replace_views, selection_of
 from .._saving.migrations import VersionedEstimator
 
 # Of a Dask view, a transformer is fitted on this many values, and a result of this many is
@@ -144,10 +144,11 @@ class PerView(TransformerMixin, VersionedEstimator):
             transform = _transform_lazily if is_dask(matrix) else _transform_rows
             arrays.append(transform(matrix, present, step, name, self._sizes_out_[view]))
             columns.append(self._names_out_.get(name))
-        return views._replace(
+        return replace_views(
+            views,
             arrays=tuple(arrays),
             feature_names=tuple(columns),
-            _selection=None,
+            selection=None,
             mask=None if np.all(mask) else np.column_stack(mask),
         )
 

@@ -15,9 +15,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._input.frames import as_pandas, is_frame, row_names_of
 from .._input.parameters import check_option
-from .._input.views import Views, describe_views
+from .._input.views import Views, replace_views
 from .._saving.migrations import VersionedEstimator
-from ._column_kinds import KINDS, guess_kinds, holds_vectors, read_text, stem_of
+from ._column_kinds import COLUMN_KINDS, column_text, guess_kinds, holds_vectors, stem_of
 from ._encoders import CategoryEncoder, NumberEncoder, VectorEncoder, ViewEncoder, WordEncoder
 
 # A view counts in full if a row has this many words, values or numbers in it, and in proportion
@@ -153,9 +153,12 @@ class TableViews(TransformerMixin, VersionedEstimator, auto_wrap_output_keys=Non
             mask=None if mask.all() else mask,
             batch=None if batch is None else batch.to_numpy(),
         )
-        encoders = self._encoders_.values()
-        priors = [min(encoder.n_facts / _FULL_FACTS, 1) for encoder in encoders]
-        return describe_views(views, [encoder.features for encoder in encoders], priors)
+        encoders = self._encoders_.items()
+        return replace_views(
+            views,
+            feature_names=tuple(tuple(encoder.features) for _, encoder in encoders),
+            priors={view: min(encoder.n_facts / _FULL_FACTS, 1) for view, encoder in encoders},
+        )
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return the names of all views' columns, as ``view__feature``.
@@ -184,7 +187,7 @@ class TableViews(TransformerMixin, VersionedEstimator, auto_wrap_output_keys=Non
             raise ValueError(f"columns must be a dict of column and kind; got {self.columns!r}.")
         kinds = dict(self.columns or {})
         for name, kind in kinds.items():
-            check_option(f"The kind of column {name!r}", kind, KINDS)
+            check_option(f"The kind of column {name!r}", kind, COLUMN_KINDS)
         if self.batch is not None:
             if np.ndim(self.batch):
                 raise ValueError("batch must be the name of one column of the table.")
@@ -214,7 +217,7 @@ class TableViews(TransformerMixin, VersionedEstimator, auto_wrap_output_keys=Non
 
     def _read_identifiers(self, table: pd.DataFrame) -> list[str] | None:
         column = self._find_column(table, "identifier")
-        names = None if column is None else read_text(column)
+        names = None if column is None else column_text(column)
         return list(names) if names is not None and names.is_unique and all(names) else None
 
     def __sklearn_tags__(self) -> Tags:

@@ -13,7 +13,7 @@ from skhier._cmhhc.torch.disk import train_disk
 from skhier._disk.decode import decode
 from skhier._disk.similarity import Cosine, Precomputed
 from skhier._disk.torch.adam import RiemannianAdam
-from skhier._disk.torch.loss import ancestor_depth, triplet_loss
+from skhier._disk.torch.loss import ancestor_depth, disk_loss
 from skhier._disk.torch.rounds import DiskSettings, train_from_random, train_from_tree
 from skhier._disk.torch.trainer import DiskTrainer
 from skhier._disk.torch.triplets import make_sampler
@@ -60,7 +60,7 @@ def test_the_loss_by_hand():
     # At r = 1/2 two coinciding points have depth log 3, and opposite ones 0. At tau_c = 1/2 the
     # pairs (0, 2), (1, 0), (2, 1) therefore join first with odds 1 : 9 : 1.
     angles, similarities = double([[0], [0], [math.pi]]), double([[0.2], [0.9], [0.4]])
-    loss = triplet_loss(angles.repeat(1, 5), double(0.5), similarities.repeat(1, 5), 0.5)
+    loss = disk_loss(angles.repeat(1, 5), double(0.5), similarities.repeat(1, 5), 0.5)
     assert loss.item() == pytest.approx((0.2 * 10 + 0.9 * 2 + 0.4 * 10) / 11)
 
 

@@ -137,8 +137,8 @@ def test_score_of_many_rows_comes_from_a_sample(monkeypatch):
     views, _ = cells(600)
     model = quick("MHC").fit(views)
     monkeypatch.setattr("skhier._base.feature_estimator.MOST_SCORED_ROWS", 100)
-    placed, place = [], model._place_rows
-    monkeypatch.setattr(model, "_place_rows", lambda rows: placed.append(len(rows)) or place(rows))
+    placed, place = [], model._place_block
+    monkeypatch.setattr(model, "_place_block", lambda rows: placed.append(len(rows)) or place(rows))
     # Every walk stays in its class, which is about a third of the sample.
     assert model.score(views) > 1 - np.sqrt(0.4)
     assert placed == [100]

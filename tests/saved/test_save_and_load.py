@@ -15,7 +15,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
 
 from skhier import Dendrogram, QuadrupletAL, load, save
-from skhier._saving.values import decode, encode
+from skhier._saving.values import decode_value, encode_value
 from tests.ecosystem.cases import triplets
 from tests.metrics.naive_trees import chain_children
 
@@ -30,8 +30,8 @@ def path(tmp_path):
 
 def through_json(value):
     arrays = []
-    text = json.dumps(encode(value, arrays), allow_nan=False)
-    return decode(json.loads(text), arrays.__getitem__)
+    text = json.dumps(encode_value(value, arrays), allow_nan=False)
+    return decode_value(json.loads(text), arrays.__getitem__)
 
 
 def replace_member(path, name, content):

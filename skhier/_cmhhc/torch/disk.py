@@ -7,7 +7,7 @@ from ..._device import resolve_device, to_device, torch_defaults
 from ..._disk.decode import decode
 from ..._disk.layout import lay_out, on_circle
 from ..._disk.similarity import Cosine, separation
-from ..._disk.torch.loss import triplet_loss
+from ..._disk.torch.loss import disk_loss
 from ..._disk.torch.rounds import train_from_tree
 from ..._disk.torch.trainer import DiskSettings
 from ..._disk.torch.triplets import make_sampler
@@ -72,7 +72,7 @@ def _learn_map(
         triplets, similarities = batch
         few = len(vectors) < triplets.numel()
         turned = angles(vectors)[triplets] if few else angles(vectors[triplets.flatten()])
-        return {"disk": triplet_loss(turned.view(3, -1), radius, similarities, settings.tau_c)}
+        return {"disk": disk_loss(turned.view(3, -1), radius, similarities, settings.tau_c)}
 
     curves = descend(
         "disk",

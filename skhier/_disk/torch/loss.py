@@ -18,7 +18,7 @@ def ancestor_depth(angle: torch.Tensor, radius: torch.Tensor) -> torch.Tensor:
     return torch.asinh(half.cos().abs() * (rim**2 + half.sin().square()).rsqrt())
 
 
-def triplet_loss(
+def disk_loss(
     angles: torch.Tensor, radius: torch.Tensor, similarities: torch.Tensor, tau_c: float
 ) -> torch.Tensor:
     """Return the mean over triplets of the similarity of the pairs that do not join first.

@@ -7,7 +7,7 @@ import torch
 
 from ..layout import RADIUS, on_circle
 from .adam import RiemannianAdam
-from .loss import triplet_loss
+from .loss import disk_loss
 from .triplets import Sampler
 
 # At the origin all depths are 0 and so is the gradient, so the learned radius stays above this.
@@ -57,7 +57,7 @@ class DiskTrainer:
         points = self._points.detach().requires_grad_()
         x, y = points.unbind(dim=1)
         angles = torch.atan2(y, x)[triplets]
-        loss = triplet_loss(angles, x[-1], similarities, self._settings.tau_c)
+        loss = disk_loss(angles, x[-1], similarities, self._settings.tau_c)
         self._optimizer.step(*torch.autograd.grad(loss, points))
         self._points[-1, 0].clamp_(_LEAST_RADIUS, RADIUS)
         return loss.detach()
