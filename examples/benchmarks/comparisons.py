@@ -19,8 +19,8 @@ from sklearn.preprocessing import minmax_scale
 
 from skhier import QuadrupletAL, QuadrupletKernelAL, active
 from skhier._quadruplet.eigenvector_splits import split_by_eigenvectors
-from skhier._quadruplet.merge_heights import mean_across
 from skhier._quadruplet.votes import count_votes
+from skhier._tree.across import mean_across
 from skhier._tree.assemble import sort_merges
 from skhier._tree.convert import as_dendrogram
 from skhier.comparisons import from_most_central

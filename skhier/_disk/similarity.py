@@ -6,11 +6,10 @@ import numpy as np
 from scipy import sparse
 
 from .._input.matrices import Matrix, row_blocks
+from .._tree.across import mean_across
 from .._tree.branches import Crown
-from .._tree.convert import as_dendrogram
 from .._tree.heights import mean_dissimilarity
 from .._tree.merges import count_leaves
-from ..metrics._dasgupta import weights_across
 
 
 @dataclass(frozen=True)
@@ -55,9 +54,7 @@ class Precomputed:
 
     def dissimilarities(self, children: np.ndarray) -> np.ndarray:
         """Return the mean of 1 - similarity between each merge's children."""
-        tree = as_dendrogram(children)
-        n_pairs = tree.layout.sizes[children].prod(axis=1)
-        return (1 - weights_across(self.matrix, tree) / n_pairs).clip(min=0)
+        return (1 - mean_across(self.matrix, children)).clip(min=0)
 
 
 Similarity = Cosine | Precomputed

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._jit import light_kernel
 from .._progress import track
-from .._tree.assemble import SortedMerges, balance_ties, follow_to_ends, round_to_ties, sort_merges
+from .._tree.assemble import SortedMerges, balance_ties, follow_to_ends, sort_merges
 from .directions import Polar, add_rows, nearest_fused
 
 
@@ -42,7 +42,13 @@ def _nearest_others(polars: list[Polar], rng: np.random.Generator) -> tuple[np.n
     indices, distances = nearest_fused([polar.directions for polar in polars], 2, None, rng)
     rows = np.arange(len(indices))
     place = (indices[:, 0] == rows).astype(np.intp)
-    return indices[rows, place], round_to_ties(distances[rows, place])
+    return indices[rows, place], _round_to_ties(distances[rows, place])
+
+
+def _round_to_ties(values: np.ndarray) -> np.ndarray:
+    """Keep 12 significant digits, so that values which only rounding has parted are equal."""
+    fractions, exponents = np.frexp(values)
+    return np.ldexp(np.round(fractions * 2.0**40), exponents - 40)
 
 
 def _assemble(children: np.ndarray, lengths: list[np.ndarray]) -> SortedMerges:

@@ -4,9 +4,7 @@ import numpy as np
 from scipy.special import softmax
 
 from .._tree.assemble import SortedMerges, merge_along_gaps
-from .._tree.convert import as_dendrogram
-from .._tree.merges import lay_out_leaves, strictly_increasing
-from ..metrics._dasgupta import weights_across
+from .._tree.merges import count_pairs, lay_out_leaves, strictly_increasing
 from .votes import Votes
 
 # The pairs across a merge differ among themselves, so one pair is worth at most this many answers,
@@ -24,8 +22,8 @@ def measure_merges(children: np.ndarray, votes: Votes) -> np.ndarray:
     of g values in O(n g). So two merges are far apart only if the answers show that they differ.
     Isotonic regression, the mode of this posterior, would give most neighbours one height.
     """
-    lost, played = record_of_merges(children, votes)
-    worth = 1 / (1 + played / (_ANSWERS_PER_PAIR * count_pairs_across(children)))
+    lost, played = votes.losses_across(children)
+    worth = 1 / (1 + played / (_ANSWERS_PER_PAIR * count_pairs(children)))
     log_likelihood = np.outer(worth * lost, np.log(_SHARES))
     log_likelihood += np.outer(worth * (played - lost), np.log1p(-_SHARES))
     below = _weigh_earlier_merges(log_likelihood)
@@ -39,23 +37,6 @@ def _weigh_earlier_merges(log_likelihood: np.ndarray) -> np.ndarray:
     for row in range(1, len(earlier)):
         earlier[row] = np.logaddexp.accumulate(earlier[row - 1] + log_likelihood[row - 1])
     return earlier
-
-
-def count_pairs_across(children: np.ndarray) -> np.ndarray:
-    """Return the number of pairs of objects that each merge joins."""
-    return lay_out_leaves(children).sizes[children].prod(axis=1)
-
-
-def mean_across(matrix: np.ndarray, children: np.ndarray) -> np.ndarray:
-    """Return the mean of a square matrix over the pairs that each merge joins."""
-    return weights_across(matrix, as_dendrogram(children)) / count_pairs_across(children)
-
-
-def record_of_merges(children: np.ndarray, votes: Votes) -> tuple[np.ndarray, np.ndarray]:
-    """Count the comparisons that the pairs across each merge lost, and that they took part in."""
-    tree = as_dendrogram(children)
-    played = weights_across(votes.appearances(), tree)
-    return (played - weights_across(votes.net_wins(), tree)) / 2, played
 
 
 def add_uncompared(merges: SortedMerges, compared: np.ndarray) -> SortedMerges:

@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.spatial.distance import pdist, squareform
 
 from .._jit import kernel
 from .._progress import track
@@ -12,10 +13,10 @@ from .votes import Votes
 DIMENSIONS = 10
 # The ridge penalty. A higher one pulls objects with few answers to the centre; a lower one lets
 # the points fit wrong answers.
-PENALTY = 4.0
+_PENALTY = 4.0
 # Added to each squared distance, which makes the loss smooth where two points meet. A higher value
 # blurs the differences between close pairs.
-SOFTENING = 0.25
+_SOFTENING = 0.25
 # Steps of L-BFGS. More cost time and hardly change the order of the distances.
 _MOST_STEPS = 50
 
@@ -23,9 +24,9 @@ _MOST_STEPS = 50
 def fit_points(votes: Votes, verbose: bool = False) -> np.ndarray:
     """Return an (n, DIMENSIONS) array of points that explain the votes.
 
-    With ``d(e) = sqrt(|x_i - x_j|^2 + SOFTENING)`` for a pair e = (i, j), the answer "e is closer
+    With ``d(e) = sqrt(|x_i - x_j|^2 + _SOFTENING)`` for a pair e = (i, j), the answer "e is closer
     than f" has the log-odds ``2 (d(f) - d(e))``. L-BFGS minimises the negative log-likelihood plus
-    ``PENALTY |x|^2``, starting from classical scaling of the win rates. The start takes O(n^3)
+    ``_PENALTY |x|^2``, starting from classical scaling of the win rates. The start takes O(n^3)
     time and each step O(m). The model is a variant of stochastic triplet embedding (van der Maaten
     and Weinberger, 2012, https://doi.org/10.1109/MLSP.2012.6349720).
     """
@@ -48,6 +49,17 @@ def fit_points(votes: Votes, verbose: bool = False) -> np.ndarray:
     return fitted.x.reshape(start.shape)
 
 
+def smooth_distances(points: np.ndarray) -> np.ndarray:
+    """Return the model's distance d of every pair, in SciPy's condensed order."""
+    return np.sqrt(pdist(points, "sqeuclidean") + _SOFTENING)
+
+
+def log_odds(points: np.ndarray, quadruplets: np.ndarray) -> np.ndarray:
+    """Return, for each row, the log-odds that its first pair is judged the closer one."""
+    distances = squareform(smooth_distances(points))
+    return 2 * (distances[*quadruplets.T[2:]] - distances[*quadruplets.T[:2]])
+
+
 def _scale_classically(similarity: np.ndarray) -> np.ndarray:
     centred = similarity - similarity.mean(axis=0)
     centred -= centred.mean(axis=1, keepdims=True)
@@ -58,31 +70,18 @@ def _scale_classically(similarity: np.ndarray) -> np.ndarray:
 
 
 @kernel(fastmath=True)
-def log_odds(points: np.ndarray, quadruplets: np.ndarray) -> np.ndarray:
-    """Return, for each row, the log-odds that its first pair is judged the closer one."""
-    odds = np.empty(len(quadruplets))
-    for row, (i, j, k, l) in enumerate(quadruplets):  # noqa: E741
-        first = second = SOFTENING
-        for axis in range(DIMENSIONS):
-            first += (points[i, axis] - points[j, axis]) ** 2
-            second += (points[k, axis] - points[l, axis]) ** 2
-        odds[row] = 2 * (np.sqrt(second) - np.sqrt(first))
-    return odds
-
-
-@kernel(fastmath=True)
 def _loss_and_gradient(
     points: np.ndarray, ends: np.ndarray, closer: np.ndarray, farther: np.ndarray, net: np.ndarray
 ) -> tuple[float, np.ndarray]:
     distances, pulls = np.empty(len(ends)), np.zeros(len(ends))
     for pair in range(len(ends)):
-        i, j, squared = ends[pair, 0], ends[pair, 1], SOFTENING
+        i, j, squared = ends[pair, 0], ends[pair, 1], _SOFTENING
         for axis in range(DIMENSIONS):
             squared += (points[i, axis] - points[j, axis]) ** 2
         distances[pair] = np.sqrt(squared)
 
     # Three short loops, so that the scattered reads and writes need not wait for exp and log.
-    loss, slopes = PENALTY * (points**2).sum(), np.empty(len(net))
+    loss, slopes = _PENALTY * (points**2).sum(), np.empty(len(net))
     for answer in range(len(net)):
         slopes[answer] = 2 * (distances[closer[answer]] - distances[farther[answer]])
     for answer in range(len(net)):
@@ -94,7 +93,7 @@ def _loss_and_gradient(
         pulls[closer[answer]] += slopes[answer]
         pulls[farther[answer]] -= slopes[answer]
 
-    gradient = 2 * PENALTY * points
+    gradient = 2 * _PENALTY * points
     for pair in range(len(ends)):
         i, j, pull = ends[pair, 0], ends[pair, 1], pulls[pair] / distances[pair]
         for axis in range(DIMENSIONS):

@@ -4,7 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from .merge_heights import count_pairs_across, mean_across
+from .._tree.across import mean_across
+from .._tree.merges import count_pairs, reorder_merges
 
 # How clearly a branch must stand apart to stay where it is. A higher value also sinks real
 # outliers; a lower one leaves more chance outliers above their group.
@@ -42,12 +43,11 @@ def sink_strays(children: np.ndarray, similarity: np.ndarray) -> np.ndarray:
             members[group] = np.concatenate([members[stray], members[near]])
             row = group - n
 
-    by_size = np.argsort([len(leaves) for leaves in members], kind="stable")
-    return np.argsort(by_size)[links[by_size[n:] - n]]
+    return reorder_merges(links, np.argsort([len(leaves) for leaves in members[n:]], kind="stable"))
 
 
 def _spread_within_merges(children: np.ndarray, similarity: np.ndarray) -> float:
-    """The deviation of a pair's similarity from the mean over the merge that joins the pair."""
-    n_pairs = count_pairs_across(children)
+    """Return the standard deviation of a pair's similarity around the mean across its merge."""
+    n_pairs = count_pairs(children)
     explained = mean_across(similarity, children) ** 2 @ n_pairs
     return np.sqrt(max(np.vdot(similarity, similarity) / 2 - explained, 0) / n_pairs.sum())

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._jit import light_kernel
-from .merges import as_kernel_input, lay_out_leaves, strictly_increasing
+from .merges import as_kernel_input, lay_out_leaves, reorder_merges, strictly_increasing
 
 
 class SortedMerges(NamedTuple):
@@ -23,22 +23,13 @@ def sort_merges(
 
     If ``heights`` are given, they are raised and sorted instead, and the values only follow them.
     """
-    n = len(children) + 1
     children, values = as_kernel_input(children), np.asarray(values, np.float64)
     monotone = np.array(values if heights is None else heights, np.float64)
     _raise_to_children(children, monotone)
     order = np.argsort(monotone, kind="stable")
-    renumbered = np.arange(2 * n - 1)
-    renumbered[n + order] = np.arange(n, 2 * n - 1)
     return SortedMerges(
-        renumbered[children[order]], strictly_increasing(monotone[order]), values[order]
+        reorder_merges(children, order), strictly_increasing(monotone[order]), values[order]
     )
-
-
-def round_to_ties(values: np.ndarray) -> np.ndarray:
-    """Keep 12 significant digits, so that values which only rounding has parted are equal."""
-    fractions, exponents = np.frexp(values)
-    return np.ldexp(np.round(fractions * 2.0**40), exponents - 40)
 
 
 def balance_ties(children: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

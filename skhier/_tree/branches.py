@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .merges import lay_out_leaves
+from .merges import count_leaves, lay_out_leaves, reorder_merges
 
 
 class Crown(NamedTuple):
@@ -27,16 +27,12 @@ def find_crown(children: np.ndarray, most_branches: int) -> Crown:
     """Undo the largest merges until there are ``most_branches`` branches, or only leaves."""
     n = len(children) + 1
     m = min(n, most_branches)
+    children = reorder_merges(children, np.argsort(count_leaves(children)[n:], kind="stable"))
     _, starts, sizes, _ = lay_out_leaves(children)
-    by_size = np.argsort(sizes[n:], kind="stable")
-    renumbered = np.arange(2 * n - 1)
-    renumbered[n + by_size] = np.arange(n, 2 * n - 1)
-
-    upper = children[by_size[n - m :]]
-    roots = upper[renumbered[upper] < 2 * n - m]
+    lower, upper = children[: n - m], children[n - m :]
+    roots = upper[upper < 2 * n - m]
     roots = roots[np.argsort(starts[roots])]
-    in_crown = renumbered - (2 * n - 2 * m)
+    in_crown = np.arange(2 * n - 1) - 2 * (n - m)
     in_crown[roots] = np.arange(m)
     branch_of = np.repeat(np.arange(m), sizes[roots])[starts[:n]]
-    lower = renumbered[children[by_size[: n - m]]]
-    return Crown(in_crown[upper], branch_of, sizes[roots], renumbered[roots], lower)
+    return Crown(in_crown[upper], branch_of, sizes[roots], roots, lower)

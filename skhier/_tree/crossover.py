@@ -17,30 +17,34 @@ def keep_cheaper_parts(
     by the share ``least_gain``; ``weights`` and ``sizes`` are as in ``moves``.
     """
     m = len(sizes)
-    groups = [_leaf_sets(tree), _leaf_sets(rival)]
-    shared = set(groups[0]) & set(groups[1])
-    parts, costs = [], []
-    for children, group in zip((tree, rival), groups, strict=True):
-        merges, cost = defaultdict(list), defaultdict[int, float](float)
-        part_of = list(group)
-        prices = merge_costs(children, weights, sizes).tolist()
-        for row, pair in reversed(list(enumerate(children.tolist()))):
-            part = part_of[m + row]
-            merges[part].append((group[pair[0]], group[pair[1]]))
-            cost[part] += prices[row]
-            for child in pair:
-                if group[child] not in shared:
-                    part_of[child] = part
-        parts.append(merges)
-        costs.append(cost)
-
+    shared = set(_leaf_sets(tree)) & set(_leaf_sets(rival))
+    (merges, costs), (rival_merges, rival_costs) = (
+        _cut_into_parts(children, shared, merge_costs(children, weights, sizes))
+        for children in (tree, rival)
+    )
     kept = []
-    for part, price in costs[0].items():
-        kept += parts[costs[1][part] < price - least_gain * abs(price)][part]
+    for part, cost in costs.items():
+        is_cheaper = rival_costs[part] < cost - least_gain * abs(cost)
+        kept += rival_merges[part] if is_cheaper else merges[part]
     kept.sort(key=lambda pair: (pair[0] | pair[1]).bit_count())
     node_of = {1 << leaf: leaf for leaf in range(m)}
     node_of.update((left | right, m + row) for row, (left, right) in enumerate(kept))
     return np.array([(node_of[left], node_of[right]) for left, right in kept], np.intp)
+
+
+def _cut_into_parts(children: np.ndarray, tops: set[int], prices: np.ndarray) -> tuple[dict, dict]:
+    """Return the merges of each part and their cost, by the set of leaves at the part's top."""
+    merges, costs = defaultdict(list), defaultdict[int, float](float)
+    sets = _leaf_sets(children)
+    part_of = list(sets)
+    for row, (left, right) in reversed(list(enumerate(children.tolist()))):
+        part = part_of[len(children) + 1 + row]
+        merges[part].append((sets[left], sets[right]))
+        costs[part] += prices[row]
+        for child in (left, right):
+            if sets[child] not in tops:
+                part_of[child] = part
+    return merges, costs
 
 
 def _leaf_sets(children: np.ndarray) -> list[int]:

@@ -1,4 +1,4 @@
-"""The one tree type."""
+"""The tree that every estimator returns."""
 
 from __future__ import annotations
 
@@ -14,18 +14,12 @@ from .._files import write_atomically
 from .._input.labels import read_labels
 from .._input.parameters import check_integer
 from .assemble import merge_along_gaps
+from .checks import check_children, check_heights, check_view_support
 from .cuts import rank_peaks, score_cuts
 from .explorer.page import write_page
 from .groups import link_groups
-from .merges import (
-    LeafLayout,
-    check_children,
-    lay_out_leaves,
-    number_by_first_row,
-    strictly_increasing,
-)
+from .merges import LeafLayout, lay_out_leaves, number_by_first_row, strictly_increasing
 from .newick import format_newick
-from .ranges import range_maxima
 
 
 class Dendrogram:
@@ -45,7 +39,7 @@ class Dendrogram:
     names : sequence of str, optional
         One name per leaf. Pictures and exports show it, and labels are matched by it.
     view_names : sequence of str, optional
-        The views that the tree was built from.
+        The views that the tree was built from. They name the columns of ``view_support``.
     view_support : array-like of shape (n - 1, n_views), optional
         How strongly each view supports each merge's branch, from -1 to 1. The estimators give
         the branch's cosine silhouette against its sibling, and 0 where a view cannot tell.
@@ -73,25 +67,16 @@ class Dendrogram:
         view_names: Sequence[str] | None = None,
         view_support: ArrayLike | None = None,
     ) -> None:
-        merges = _node_numbers(children)
-        check_children(merges)
-        vars(self).update(
-            children=merges,
-            heights=_checked_heights(heights, len(merges)),
-            names=None if names is None else tuple(map(str, names)),
-            view_names=None if view_names is None else tuple(map(str, view_names)),
-            view_support=None if view_support is None else _frozen(view_support, np.float32),
-        )
-        if self.names is not None and len(self.names) != self.n_leaves:
-            raise ValueError(f"names has {len(self.names)} entries for {self.n_leaves} leaves.")
-        support_shape = (len(merges), len(self.view_names or ()))
-        if self.view_support is not None and self.view_support.shape != support_shape:
-            raise ValueError(
-                "view_support needs one row per merge and one column per entry of view_names, "
-                f"{support_shape}; got {self.view_support.shape}."
-            )
-        if self.view_support is not None and not np.isfinite(self.view_support).all():
-            raise ValueError("view_support has NaN or infinity; use 0 where a view cannot tell.")
+        children = check_children(children)
+        heights = check_heights(heights, len(children))
+        names = None if names is None else tuple(map(str, names))
+        if names is not None and len(names) != len(children) + 1:
+            raise ValueError(f"names has {len(names)} entries for {len(children) + 1} leaves.")
+        view_names = None if view_names is None else tuple(map(str, view_names))
+        if view_support is not None:
+            view_support = check_view_support(view_support, len(children), len(view_names or ()))
+        vars(self).update(children=children, heights=heights, names=names)
+        vars(self).update(view_names=view_names, view_support=view_support)
 
     @classmethod
     def from_linkage(cls, linkage: ArrayLike, names: Sequence[str] | None = None) -> Dendrogram:
@@ -187,7 +172,7 @@ class Dendrogram:
         return self.n_leaves + int(merges.max()) if len(merges) else int(leaves.flat[0])
 
     def lowest_common_ancestors(self, first: ArrayLike, second: ArrayLike) -> np.ndarray:
-        """Return the merge at which each pair of leaves meets, in O(n + log n per pair).
+        """Return the merge at which each pair of leaves meets, in O(n + n_pairs log n).
 
         Parameters
         ----------
@@ -205,9 +190,7 @@ class Dendrogram:
         >>> tree.heights[tree.lowest_common_ancestors([0, 0], [2, 3])]
         array([0.1, 1. ])
         """
-        positions = self.layout.starts[: self.n_leaves]
-        a, b = positions[np.asarray(first)], positions[np.asarray(second)]
-        return range_maxima(self.layout.gaps, np.minimum(a, b), np.maximum(a, b))
+        return self.layout.lowest_common_ancestors(np.asarray(first), np.asarray(second))
 
     def induced_tree(self, leaves: ArrayLike) -> Dendrogram:
         """Return the tree over some leaves, which meet in the same order as they do here.
@@ -341,14 +324,11 @@ class Dendrogram:
         >>> Dendrogram([[0, 2], [1, 3]], [1.0, 3.0], ["ant", "O'Neil", "bee"]).to_newick()
         "('O''Neil':3.0,(ant:1.0,bee:1.0):2.0);\\n"
         """
-        n = self.n_leaves
-        for node in branch_names or ():
-            check_integer("Each key of branch_names", node, n, 2 * n - 2)
-        values = np.full(n - 1, np.nan) if support is None else np.asarray(support, np.float64)
-        if values.shape != (n - 1,):
-            raise ValueError(f"support needs one value per merge, {n - 1}; got {values.shape}.")
-        tree = self.children, self.heights, self.layout, self.names
-        return _written(format_newick(*tree, branch_names or {}, values), path)
+        text = format_newick(self, branch_names or {}, support)
+        if path is not None:
+            with write_atomically(path) as file:
+                file.write(text.encode("utf-8"))
+        return text
 
     def to_html(
         self,
@@ -422,39 +402,3 @@ class Dendrogram:
 
     def __repr__(self) -> str:
         return f"Dendrogram(n_leaves={self.n_leaves}, height={self.heights[-1]:.4g})"
-
-
-def _written(text: str, path: str | PathLike[str] | None) -> str:
-    if path is not None:
-        with write_atomically(path) as file:
-            file.write(text.encode("utf-8"))
-    return text
-
-
-def _frozen(values: ArrayLike, dtype: type) -> np.ndarray:
-    array: np.ndarray = np.array(values, dtype=dtype, order="C")
-    array.flags.writeable = False
-    return array
-
-
-def _node_numbers(children: ArrayLike) -> np.ndarray:
-    given = np.asarray(children)
-    if given.dtype.kind not in "iuf" or not np.isfinite(given).all() or (given % 1).any():
-        raise ValueError("children must hold whole node numbers.")
-    return _frozen(given, np.intp)
-
-
-def _checked_heights(heights: ArrayLike, n_merges: int) -> np.ndarray:
-    array = _frozen(heights, np.float64)
-    if array.shape != (n_merges,):
-        raise ValueError(f"heights must have shape ({n_merges},); got {array.shape}.")
-    legal = np.isfinite(array) & (array >= 0)
-    # By their bits, because the CPU may be set to read the smallest numbers as 0.
-    legal[1:] &= np.diff(np.abs(array).view(np.int64)) > 0
-    if not legal.all():
-        row = int(legal.argmin())
-        raise ValueError(
-            "heights must be finite, non-negative and strictly increasing, but row "
-            f"{row} is {array[row]}. Dendrogram.from_linkage repairs ties and inversions."
-        )
-    return array

@@ -7,7 +7,7 @@ from sklearn.utils import gen_batches
 
 from .merges import LeafLayout
 
-_BLOCK_VALUES = 2**21
+_BLOCK_VALUES = 2**21  # held at a time; more take memory and save little time
 
 
 def link_groups(

@@ -1,4 +1,4 @@
-"""Plain-array facts about a list of merges. Nothing here recurses: trees can be chains.
+"""Queries on a tree that is only an array of children. Nothing here recurses: trees can be chains.
 
 Leaves are nodes ``0 .. n-1``, and row ``t`` of ``children`` creates node ``n + t``.
 """
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._jit import light_kernel
+from .._jit import kernel, light_kernel
 
 
 class LeafLayout(NamedTuple):
@@ -18,22 +18,11 @@ class LeafLayout(NamedTuple):
     sizes: np.ndarray  # (2n - 1,) leaves under each node
     gaps: np.ndarray  # (n - 1,) the merge that joins positions p and p + 1
 
-
-def check_children(children: np.ndarray) -> None:
-    """Raise unless the rows join every node but the root exactly once, after its creation."""
-    if children.ndim != 2 or children.shape[1] != 2 or len(children) == 0:
-        raise ValueError(f"children must have shape (n - 1, 2), n >= 2; got {children.shape}.")
-    n = len(children) + 1
-    unborn = ((children < 0) | (children >= np.arange(n, 2 * n - 1)[:, None])).any(axis=1)
-    if unborn.any():
-        row = int(unborn.argmax())
-        raise ValueError(
-            f"Row {row} of children joins {children[row].tolist()}, but only nodes "
-            f"0 to {n + row - 1} exist by then."
-        )
-    uses = np.bincount(children.ravel())
-    if uses.max() > 1:
-        raise ValueError(f"Node {int(uses.argmax())} is merged more than once in children.")
+    def lowest_common_ancestors(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """Return the merge at which each pair of leaves meets: the latest one between them."""
+        positions = self.starts[: len(self.order)]
+        a, b = positions[first], positions[second]
+        return _range_maxima(self.gaps, np.minimum(a, b), np.maximum(a, b))
 
 
 def lay_out_leaves(children: np.ndarray) -> LeafLayout:
@@ -55,6 +44,11 @@ def count_leaves(children: np.ndarray) -> np.ndarray:
     return sum_from_leaves(children, np.arange(2 * n - 1) < n).astype(np.intp)
 
 
+def count_pairs(children: np.ndarray) -> np.ndarray:
+    """Return the number of pairs of leaves that each merge joins."""
+    return count_leaves(children)[children].prod(axis=1)
+
+
 def sum_from_leaves(children: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Given a value per node, return the sum over each node and all its descendants."""
     sums = values.astype(np.float64)
@@ -67,6 +61,14 @@ def sum_from_root(children: np.ndarray, values: np.ndarray) -> np.ndarray:
     sums = values.astype(np.float64)
     _add_parents(as_kernel_input(children), sums)
     return sums
+
+
+def reorder_merges(children: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """Return the same tree with its merges in this order, and its nodes numbered to match."""
+    n = len(children) + 1
+    renumbered = np.arange(2 * n - 1)
+    renumbered[n + order] = np.arange(n, 2 * n - 1)
+    return renumbered[children[order]]
 
 
 def as_kernel_input(children: np.ndarray) -> np.ndarray:
@@ -101,3 +103,25 @@ def _add_parents(children: np.ndarray, sums: np.ndarray) -> None:
     for row in range(n - 2, -1, -1):
         sums[children[row, 0]] += sums[n + row]
         sums[children[row, 1]] += sums[n + row]
+
+
+@kernel
+def _range_maxima(values: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+    """Return the largest of ``values[start:stop]`` for each range, or -1, by a segment tree."""
+    n = len(values)
+    segments = np.empty(2 * n, np.intp)
+    for position in range(n):
+        segments[n + position] = values[position]
+    for segment in range(n - 1, 0, -1):
+        segments[segment] = max(segments[2 * segment], segments[2 * segment + 1])
+    maxima = np.empty(len(starts), np.intp)
+    for query in range(len(starts)):
+        low, high, best = starts[query] + n, stops[query] + n, -1
+        while low < high:
+            if low & 1:
+                best = max(best, segments[low])
+            if high & 1:
+                best = max(best, segments[high - 1])
+            low, high = (low + 1) >> 1, high >> 1
+        maxima[query] = best
+    return maxima

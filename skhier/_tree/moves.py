@@ -12,7 +12,7 @@ import numpy as np
 
 from .._jit import kernel
 from .assemble import balance_ties
-from .merges import lay_out_leaves, sum_from_leaves
+from .merges import lay_out_leaves, reorder_merges, sum_from_leaves
 
 
 class Moves(NamedTuple):
@@ -48,9 +48,7 @@ def regraft(
     limits = moves.most_sweeps, float(moves.least_gain), float(moves.least_closeness), most_rows
     merges, scratch = np.empty(m - 1, np.intp), (np.empty_like(parent), *np.empty((2, 2 * m - 1)))
     _sweep(links, parent, merges, size, cut, np.ascontiguousarray(weights), scratch, limits)
-    renumbered = np.arange(2 * m - 1)
-    renumbered[merges[::-1]] = np.arange(m, 2 * m - 1)
-    return renumbered[links[merges[::-1] - m]]
+    return reorder_merges(links, merges[::-1] - m)
 
 
 def merge_costs(children: np.ndarray, weights: np.ndarray, sizes: np.ndarray) -> np.ndarray:

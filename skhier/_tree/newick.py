@@ -2,11 +2,16 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from .merges import LeafLayout
+from .._input.parameters import check_integer
+
+if TYPE_CHECKING:
+    from .dendrogram import Dendrogram
 
 # No underscore here: readers turn an unquoted one into a space.
 _SAFE_UNQUOTED = re.compile(r"[A-Za-z0-9.\-]+")
@@ -14,23 +19,19 @@ _LINE_BREAK = re.compile(r"\r\n?|\n")
 
 
 def format_newick(
-    children: np.ndarray,
-    heights: np.ndarray,
-    layout: LeafLayout,
-    names: Sequence[str] | None,
-    branch_names: Mapping[int, str],
-    support: np.ndarray,
+    tree: "Dendrogram", branch_names: Mapping[int, str], support: ArrayLike | None
 ) -> str:
-    """Return the tree as one line, each branch as long as the drop from its parent.
-
-    ``support`` has one value per merge, and NaN for none.
-    """
-    n = len(children) + 1
-    node_heights = np.append(np.zeros(n), heights)
+    """Return the tree as one line, each branch as long as the drop from its parent."""
+    n, layout = tree.n_leaves, tree.layout
+    for node in branch_names:
+        check_integer("Each key of branch_names", node, n, 2 * n - 2)
+    support = np.full(n - 1, np.nan) if support is None else np.asarray(support, np.float64)
+    if support.shape != (n - 1,):
+        raise ValueError(f"support needs one value per merge, {n - 1}; got {support.shape}.")
     lengths = np.zeros(2 * n - 1)
-    lengths[children] = heights[:, None] - node_heights[children]
+    lengths[tree.children] = tree.heights[:, None] - np.pad(tree.heights, (n, 0))[tree.children]
 
-    labels = map(str, range(n)) if names is None else map(_quoted, names)
+    labels = map(str, range(n)) if tree.names is None else map(_quoted, tree.names)
     brackets = np.bincount(layout.starts[n:], minlength=n)[layout.starts[:n]]
     texts = [
         f",{'(' * opened}{label}:{length!r}"

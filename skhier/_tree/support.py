@@ -7,7 +7,7 @@ from scipy import sparse
 
 from .._input.matrices import Matrix
 from .heights import mean_dissimilarity
-from .merges import count_leaves, sum_from_leaves
+from .merges import count_pairs, sum_from_leaves
 
 # Unit vectors in float32 leave about 1e-7 of noise in 1 - cos; below this nothing is measured.
 _RESOLUTION = 1e-6
@@ -23,23 +23,13 @@ def view_support(
     1987, https://doi.org/10.1016/0377-0427(87)90125-7). It is exact, and costs
     one :func:`mean_dissimilarity` per view.
 
-    Parameters
-    ----------
-    children : ndarray of shape (n - 1, 2)
-        Merges in any bottom-up order.
-    view_vectors : iterable of ndarray or CSR array
-        One matrix per view, read one at a time, with rows of length 1, or 0 where missing.
-    mask : ndarray of bool of shape (n, n_views), optional
-        False leaves a row out of a view, whatever it holds there.
-
-    Returns
-    -------
-    ndarray of float32 of shape (n - 1, n_views)
-        From -1 to 1. It is 0 where the view cannot tell: at the root, and where it has fewer
-        than two rows of the branch or none of the sibling.
+    Each view's rows have length 1, or 0 where it is missing, and a False in the (n, n_views)
+    ``mask`` also leaves a row out. The result has shape (n - 1, n_views). It is 0 where a view
+    cannot tell: at the root, and where it has fewer than two rows of the branch or none of the
+    sibling.
     """
     children = np.asarray(children, np.intp)
-    all_pairs, columns = count_leaves(children)[children].prod(axis=1), []
+    all_pairs, columns = count_pairs(children), []
     for view, vectors in enumerate(view_vectors):
         present = _has_direction(vectors)
         if mask is not None and (present & ~mask[:, view]).any():

@@ -10,7 +10,7 @@ from .._input.judgments import MAX_OBJECTS
 from .._input.parameters import Seed, check_integer, make_generator
 from .._quadruplet.draft import cheapest_draft
 from .._quadruplet.kernel import link_by_average
-from .._quadruplet.merge_heights import mean_across
+from .._tree.across import mean_across
 from .._tree.assemble import SortedMerges, sort_merges
 from .._tree.dendrogram import Dendrogram
 from ._interview import Answers, Ask, Oracle, interview

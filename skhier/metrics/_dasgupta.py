@@ -3,12 +3,10 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from .._input.matrices import Matrix, as_matrix, read_rows, row_blocks
-from .._jit import kernel
+from .._input.matrices import as_matrix
+from .._tree.across import sum_across
 from .._tree.convert import as_dendrogram
-from .._tree.dendrogram import Dendrogram
 
 
 def dasgupta_cost(similarities: Any, tree: Any) -> float:
@@ -53,36 +51,7 @@ def dasgupta_cost(similarities: Any, tree: Any) -> float:
             f"similarities must have one row and one column for each of the {tree.n_leaves} "
             f"leaves; got shape {matrix.shape}."
         )
-    weights = weights_across(matrix, tree)
+    weights = sum_across(matrix, tree.children)
     if not np.isfinite(weights).all():
         raise ValueError("similarities contains NaN or infinity, or values too large to add up.")
     return float(weights @ tree.sizes)
-
-
-def weights_across(matrix: Matrix, tree: Dendrogram) -> np.ndarray:
-    """Return the sum of the similarities between each merge's two children."""
-    layout, twice = tree.layout, np.zeros(tree.n_leaves - 1)
-    if sparse.issparse(matrix):
-        edges = matrix.tocoo()
-        merges = tree.lowest_common_ancestors(edges.row, edges.col)
-        return np.bincount(merges + 1, edges.data.astype(np.float64), tree.n_leaves)[1:] / 2
-    for rows in row_blocks(matrix):
-        _add_rows(read_rows(matrix, rows), layout.starts[rows], layout.order, layout.gaps, twice)
-    return twice / 2
-
-
-@kernel
-def _add_rows(
-    block: np.ndarray, positions: np.ndarray, order: np.ndarray, gaps: np.ndarray, sums: np.ndarray
-) -> None:
-    """Walk outwards from each row's leaf: it meets a leaf at the latest merge passed so far."""
-    for row, own in enumerate(positions):
-        for step, stop in ((1, len(order)), (-1, -1)):
-            merge, total = 0, 0.0
-            for position in range(own + step, stop, step):
-                passed = gaps[position - 1 if step > 0 else position]
-                if passed > merge:
-                    sums[merge] += total
-                    merge, total = passed, 0.0
-                total += block[row, order[position]]
-            sums[merge] += total

@@ -20,7 +20,7 @@ from .._input.views import Views
 from .._progress import track
 from .._quadruplet.base import ComparisonTreeEstimator, had_responses
 from .._tree.dendrogram import Dendrogram
-from ..metrics._matching import best_overlaps
+from .._tree.overlaps import best_overlaps
 from ._studies import numbered_clone, quiet_refits
 
 Refit = Callable[[np.random.Generator], Dendrogram]

@@ -8,7 +8,7 @@ from scipy.cluster.hierarchy import linkage
 from skhier import Views, dendrogram_purity_score
 from skhier._base.cohesion import neighbor_cohesion
 from skhier._tree.convert import as_dendrogram
-from skhier.metrics._matching import best_overlaps
+from skhier._tree.overlaps import best_overlaps
 from tests.input.checked import check_views
 from tests.metrics.naive_trees import ancestor, branches, chain_children, random_children
 

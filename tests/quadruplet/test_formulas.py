@@ -7,7 +7,6 @@ from scipy.spatial.distance import squareform
 
 from skhier import QuadrupletAL, QuadrupletKernelAL, active
 from skhier._quadruplet.cluster_votes import ClusterVotes
-from skhier._quadruplet.draft import net_agreement
 from skhier._quadruplet.kernel import quadruplet_kernel
 from skhier._quadruplet.points import DIMENSIONS, _loss_and_gradient
 from skhier._quadruplet.votes import count_votes
@@ -141,6 +140,6 @@ def test_revenue_and_agreement_count_leaves(width):
         (margins > 0).mean() + (margins == 0).mean() / 2
     )
     assert comparison_revenue(rows, tree, responses=np.zeros(len(rows), bool)) == -margins.sum()
-    assert net_agreement(children, votes) == np.sign(margins).sum()
+    assert votes.net_agreement(children) == np.sign(margins).sum()
     with pytest.raises(ValueError, match=r"Row 1 .* 11 leaves"):
         comparison_revenue([[0, 1, 2], [0, 1, 11]], tree)

@@ -17,7 +17,7 @@ def test_heights_are_the_posterior_mean_over_rising_sequences(monkeypatch):
     monkeypatch.setattr(merge_heights, "_ANSWERS_PER_PAIR", np.inf)
     children = np.array([[0, 1], [2, 3], [5, 4], [6, 7]])
     votes = count_votes(random_rows(5, 25, 4, 0), 5, False)
-    lost, played = merge_heights.record_of_merges(children, votes)
+    lost, played = votes.losses_across(children)
     rising = np.array(list(combinations_with_replacement(shares, 4)))
     likelihood = (rising**lost * (1 - rising) ** (played - lost)).prod(axis=1)
     assert_allclose(

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from skhier._tree.branches import find_crown
+from skhier._tree.checks import check_children
 from skhier._tree.crossover import keep_cheaper_parts
-from skhier._tree.merges import check_children
 from skhier._tree.moves import Moves, balance_if_free, merge_costs, regraft
 from tests.disk.naive_costs import depth, groups, leaf_lists, naive_cost, symmetric
 from tests.metrics.naive_trees import chain_children, random_children

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._jit import kernel
-from .._tree.dendrogram import Dendrogram
+from .dendrogram import Dendrogram
 
 
 def best_overlaps(tree: Dendrogram, other: Dendrogram) -> np.ndarray:
