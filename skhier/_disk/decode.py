@@ -9,7 +9,8 @@ def decode(embedding: np.ndarray) -> np.ndarray:
     """Return the children of the tree that joins pairs with the deepest ancestors first.
 
     At equal radii that is single linkage on the angle: open the circle at its widest gap and
-    close the others from the narrowest up. Exact, in O(n log n).
+    close the others from the narrowest up. Exact, in O(n log n). It gives the tree of the exact
+    decoding of Chami et al. (2020, https://arxiv.org/abs/2010.00402).
     """
     if not np.isfinite(embedding).all():
         raise ValueError("Cannot decode points that are NaN or infinite.")

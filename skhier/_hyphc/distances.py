@@ -9,8 +9,9 @@ from scipy import sparse
 
 from .._input.matrices import Matrix
 
-_SAMPLE_ROWS = 300
-# A sparse matrix is a neighbour graph where its rows have at most this many entries.
+_SAMPLE_ROWS = 300  # more make the verdict surer, in quadratic time
+# A sparse matrix is a neighbour graph where its rows have at most this many entries. A higher
+# limit also judges denser graphs, in quadratic time.
 _MOST_NEIGHBORS = 200
 # Entries are distances if their correlation with the resemblance of their rows is this far below
 # 0, and by this many standard errors. With less, random similarities would be taken for distances.

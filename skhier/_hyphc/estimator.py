@@ -17,14 +17,14 @@ from .._neighbors import nearest_neighbors
 from .._tree.assemble import sort_merges
 from .._tree.moves import Moves
 from .._tree.support import view_support
-from .precomputed import check_similarity_shape, most_similar, read_similarities
+from .precomputed import check_similarity_shape, read_similarities
 from .standardize import fit_scalings, standard_scores, unit_vectors
 from .start import starting_tree
 
 _DEFAULT_STEPS = {"tree": 200, "random": 2000}
 # More sweeps of local moves may lower the cost a little further, in O(1,024^2) time each.
 _MOVES = Moves(most_sweeps=6)
-_LARGEST_BATCH = 2**20
+_LARGEST_BATCH = 2**20  # more triplets a step are refused, as they could exhaust the memory
 
 
 class HypHC(FeatureTreeEstimator):
@@ -82,12 +82,14 @@ class HypHC(FeatureTreeEstimator):
     ----------
     dendrogram_ : Dendrogram
         Its heights are the mean dissimilarity across each merge, made strictly increasing.
-    children_ : ndarray of shape (n_rows - 1, 2)
-    linkage_matrix_ : ndarray of shape (n_rows - 1, 4)
+    children_, linkage_matrix_ : ndarray
+        The tree as scikit-learn and SciPy write it.
     merge_values_ : ndarray of shape (n_rows - 1,)
         The mean of 1 - cos across each merge, or of 1 - w with w rescaled to at most 1.
     labels_ : ndarray of shape (n_rows,)
-    n_clusters_, n_leaves_, n_features_in_ : int
+        The cut into ``n_clusters_`` groups.
+    n_leaves_, n_features_in_ : int
+        The numbers of rows and columns seen in ``fit``.
     embedding_ : ndarray of shape (n_rows, 2)
         Points in the disk that decode to the groups of ``children_``.
     loss_curves_ : dict
@@ -142,28 +144,11 @@ class HypHC(FeatureTreeEstimator):
     def _fit(self, views: Views) -> None:
         self._check_parameters()
         rng = make_generator(self.random_state)
-
-        from .._device import resolve_device, torch_defaults
-        from .._disk.torch.rounds import DiskSettings, train_from_random, train_from_tree
-
-        n_steps = _DEFAULT_STEPS[self.init] if self.n_steps is None else self.n_steps
-        settings = DiskSettings(self.tau_c, n_steps, self.batch_size, self.learning_rate)
-        device = resolve_device(self.device)
-
         similarity = self._fit_similarity(views, rng)
-        with torch_defaults():
-            if self.init == "tree":
-                start = starting_tree(similarity, rng)
-                improved, losses = train_from_tree(
-                    similarity, start, _MOVES, settings, rng, device, self.verbose
-                )
-                points = lay_out(improved)
-            else:
-                points, losses = train_from_random(similarity, settings, rng, device, self.verbose)
-        children = decode(points)
+        self.embedding_, losses = self._embed(similarity, rng)
+        self.loss_curves_ = {"disk": losses}
+        children = decode(self.embedding_)
         merges = sort_merges(children, similarity.dissimilarities(children))
-
-        self.embedding_, self.loss_curves_ = points, {"disk": losses}
         if self._vectors_ is None:
             self._set_tree(merges, views.row_names)
         else:
@@ -171,6 +156,8 @@ class HypHC(FeatureTreeEstimator):
             self._set_tree(merges, views.row_names, views.view_names, support)
 
     def _check_parameters(self) -> None:
+        from .._device import resolve_device
+
         check_option("affinity", self.affinity, ("cosine", "precomputed"))
         check_option("init", self.init, tuple(_DEFAULT_STEPS))
         check_real("tau_c", self.tau_c, 0, ends="()")
@@ -178,6 +165,7 @@ class HypHC(FeatureTreeEstimator):
             check_integer("n_steps", self.n_steps, 0)
         check_integer("batch_size", self.batch_size, 1, _LARGEST_BATCH)
         check_real("learning_rate", self.learning_rate, 0, ends="()")
+        resolve_device(self.device)
 
     def _fit_similarity(self, views: Views, rng: np.random.Generator) -> Similarity:
         if self.affinity == "precomputed":
@@ -197,6 +185,23 @@ class HypHC(FeatureTreeEstimator):
             )
         return Cosine(self._vectors_)
 
+    def _embed(
+        self, similarity: Similarity, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the trained points in the disk, and the loss of each step."""
+        from .._device import resolve_device, torch_defaults
+        from .._disk.torch.rounds import DiskSettings, train_from_random, train_from_tree
+
+        n_steps = _DEFAULT_STEPS[self.init] if self.n_steps is None else self.n_steps
+        settings = DiskSettings(self.tau_c, n_steps, self.batch_size, self.learning_rate)
+        training = settings, rng, resolve_device(self.device), self.verbose
+        with torch_defaults():
+            if self.init == "random":
+                return train_from_random(similarity, *training)
+            start = starting_tree(similarity, rng)
+            children, losses = train_from_tree(similarity, start, _MOVES, *training)
+            return lay_out(children), losses
+
     def _view_support(self, views: Views, children: np.ndarray) -> np.ndarray:
         if len(views.arrays) == 1:
             return view_support(children, [self._vectors_])
@@ -205,7 +210,7 @@ class HypHC(FeatureTreeEstimator):
 
     def _nearest_leaves(self, views: Views) -> np.ndarray:
         if self._vectors_ is None:
-            return most_similar(views.arrays[0])
+            return np.asarray(views.arrays[0].argmax(axis=1), np.intp).ravel()
         queries = unit_vectors(views, self._scalings_)
         rng = make_generator(0)  # the same answer on every call, also where search is approximate
         return nearest_neighbors(self._vectors_, 1, queries=queries, rng=rng)[0][:, 0]

@@ -22,13 +22,11 @@ def link_graph(graph: sparse.csr_array) -> np.ndarray:
     """
     n = graph.shape[0]
     nodes, sizes = np.arange(n), np.ones(n)
-    merges: list[np.ndarray] = []
-    n_nodes = n
+    merges = []
     while len(nodes) > 1:
         pairs = _choose_pairs(graph, sizes)
         merges.append(nodes[pairs])
-        nodes[pairs[:, 0]] = n_nodes + np.arange(len(pairs))
-        n_nodes += len(pairs)
+        nodes[pairs[:, 0]] = 2 * n - len(nodes) + np.arange(len(pairs))
         kept = np.ones(len(nodes), bool)
         kept[pairs[:, 1]] = False
         group = np.cumsum(kept) - 1

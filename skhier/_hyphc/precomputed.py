@@ -42,11 +42,6 @@ def read_similarities(views: Views) -> Precomputed:
     return Precomputed(_read_graph(matrix) if sparse.issparse(matrix) else _read_dense(matrix))
 
 
-def most_similar(matrix: Matrix) -> np.ndarray:
-    """Return the column of each row's largest similarity."""
-    return np.asarray(matrix.argmax(axis=1), np.intp).ravel()
-
-
 def _read_graph(matrix: sparse.csr_array) -> sparse.csr_array:
     graph = read_rows(matrix, slice(None))
     rows = np.repeat(np.arange(graph.shape[0]), np.diff(graph.indptr))

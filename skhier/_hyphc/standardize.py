@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils import gen_batches
 from sklearn.utils.extmath import randomized_svd
 
 from .._input.matrices import Matrix, per_column, row_blocks
@@ -22,10 +23,11 @@ _N_COMPONENTS = 128
 # many in all. Raising either lets a small sparse input take more memory.
 _SCORES_PER_NONZERO = 256
 _FEW_VALUES = 2**22
-# The components are fitted to a sample of rows, and to the columns that it uses most.
+# The components are fitted to a sample of rows, and to the columns that it uses most. More of
+# either find them more exactly, and take longer.
 _SAMPLE_ROWS = 8192
 _SAMPLE_COLUMNS = 2**16
-_BLOCK_VALUES = 2**21
+_BLOCK_VALUES = 2**21  # scores held in float64 at a time
 # A new value counts as at most this many times its column's largest, so that squares stay finite.
 _FARTHEST = 1e100
 
@@ -68,8 +70,7 @@ def unit_vectors(
     width = standard_scores(views, scalings, slice(1), only).shape[1]
     step = max(1, _BLOCK_VALUES // max(_dense_width(views), width, 1))
     vectors = np.zeros((len(views), max(width, 1)), np.float32)
-    for start in range(0, len(views), step):
-        rows = slice(start, start + step)
+    for rows in gen_batches(len(views), step):
         scores = standard_scores(views, scalings, rows, only)
         lengths = np.linalg.norm(scores, axis=1, keepdims=True)
         vectors[rows, :width] = scores / np.where(lengths > 0, lengths, 1.0)

@@ -1,7 +1,6 @@
 """Rows as directions and lengths, and the cosine distance fused over their views."""
 
 from collections.abc import Sequence
-from math import isqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -11,14 +10,9 @@ from .._input.matrices import Matrix, row_blocks
 from .._input.views import Views, read_view
 from .._neighbors import nearest_neighbors
 
-# Dense directions are kept in float64 up to this many values, and in float32 beyond.
+# Dense directions are kept in float64 up to this many values, and in float32 beyond. A higher
+# limit tells nearly parallel rows apart in larger inputs, with twice the memory.
 _FLOAT64_VALUES = 2**23
-# A missing view is the mean of this many rows. More give a smoother guess that blurs small groups.
-_DONORS = 10
-# Rows listed beyond those, in case some lack the view too. More make a second search rarer.
-_SPARE_DONORS = 20
-# A distance of 1 is a cosine of 0, less what rounding may take off.
-_UNRELATED = 1 - 1e-6
 
 
 class Polar(NamedTuple):
@@ -78,43 +72,6 @@ def nearest_fused(
     blank = query_zeros == len(points)
     indices[blank], distances[blank] = np.arange(k), 1.0
     return indices, distances
-
-
-def fill_directions(polars: list[Polar], mask: np.ndarray, rng: np.random.Generator) -> list[Polar]:
-    """Give each row that lacks a view the mean of its nearest rows that have it.
-
-    Nearness is measured in the other views. Rows with no positive cosine there give nothing.
-    """
-    directions = [polar.directions for polar in polars]
-    incomplete = np.flatnonzero(~mask.all(axis=1))
-    if len(incomplete) == 0:
-        return polars
-    # One search serves all views, because a missing view adds nothing to a row's cosines.
-    n_listed = min(len(mask), _DONORS + min(_SPARE_DONORS, (~mask).sum(axis=0).max()))
-    asked = [rows[incomplete] for rows in directions]
-    listed, distances = nearest_fused(directions, n_listed, asked, rng)
-    filled = list(polars)
-    for view, has_view in enumerate(mask.T):
-        having, lacking = np.flatnonzero(has_view), np.flatnonzero(~has_view[incomplete])
-        if not (len(having) and len(lacking)):
-            continue
-        n_donors = min(_DONORS, isqrt(len(having)))
-        donors, is_similar = listed[lacking], distances[lacking] < _UNRELATED
-        gives = is_similar & has_view[donors]
-        # Where the list ran out of rows that have the view, search among those alone.
-        short = np.flatnonzero((gives.sum(axis=1) < n_donors) & is_similar[:, -1])
-        if len(short) and n_listed < len(mask):
-            stored = [rows[having] for rows in directions]
-            found, far = nearest_fused(stored, n_donors, [a[lacking[short]] for a in asked], rng)
-            gives[short] = False
-            donors[short, :n_donors], gives[short, :n_donors] = having[found], far < _UNRELATED
-        takers, places = np.nonzero(gives & (gives.cumsum(axis=1) <= n_donors))
-        groups = np.concatenate([having, incomplete[lacking[takers]]])
-        members = np.concatenate([having, donors[takers, places]])
-        sums = add_rows(polars[view], members, groups, len(mask))
-        counts = np.bincount(groups, minlength=len(mask)).clip(1)
-        filled[view] = Polar(sums.directions, sums.log_lengths - np.log(counts))
-    return filled
 
 
 def _to_polar(rows: Matrix) -> Polar:

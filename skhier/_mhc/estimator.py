@@ -10,7 +10,8 @@ from .._base.lengths import differ_mainly_in_length, sample_for_lengths
 from .._input.parameters import Seed, make_generator
 from .._input.views import Views
 from .._tree.support import view_support
-from .directions import Polar, fill_directions, nearest_fused, read_polar
+from .directions import Polar, nearest_fused, read_polar
+from .missing_views import fill_directions
 from .rounds import link_in_rounds
 
 
@@ -47,12 +48,14 @@ class MHC(FeatureTreeEstimator):
         The partition after each round, from the finest to the single cluster.
     dendrogram_ : Dendrogram
         Heights count rounds: ``dendrogram_.cut(height=t + 1)`` is ``levels_[:, t]``.
-    children_ : ndarray of shape (n_rows - 1, 2)
-    linkage_matrix_ : ndarray of shape (n_rows - 1, 4)
+    children_, linkage_matrix_ : ndarray
+        The tree as scikit-learn and SciPy write it.
     merge_values_ : ndarray of shape (n_rows - 1,)
         The distance along each merge's link, from 0 to 2. It can fall from round to round.
     labels_ : ndarray of shape (n_rows,)
-    n_clusters_, n_leaves_, n_features_in_ : int
+        The cut into ``n_clusters_`` groups.
+    n_leaves_, n_features_in_ : int
+        The numbers of rows and columns seen in ``fit``.
 
     Examples
     --------

@@ -1,7 +1,5 @@
 """Rounds in which every cluster links to its nearest, and the binary tree that they define."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from .._jit import light_kernel
@@ -10,17 +8,13 @@ from .._tree.assemble import SortedMerges, balance_ties, follow_to_ends, sort_me
 from .directions import Polar, add_rows, nearest_fused
 
 
-class Rounds(NamedTuple):
-    """A tree whose cut at height ``t + 1`` is the partition ``levels[:, t]``."""
-
-    merges: SortedMerges
-    levels: np.ndarray
-
-
-def link_in_rounds(polars: list[Polar], rng: np.random.Generator, verbose: bool) -> Rounds:
+def link_in_rounds(
+    polars: list[Polar], rng: np.random.Generator, verbose: bool
+) -> tuple[SortedMerges, np.ndarray]:
     """Link each cluster to its nearest and merge what is connected, until one cluster is left.
 
-    A round's links become binary merges, shortest first and equal ones in balanced order.
+    A round's links become binary merges, shortest first and equal ones in balanced order. Returns
+    the tree and the levels, where ``levels[:, t]`` is the cut at height ``t + 1``.
     """
     n = len(polars[0].log_lengths)
     children, nodes, labels = np.empty((n - 1, 2), np.intp), np.arange(n), np.arange(n)
@@ -35,7 +29,7 @@ def link_in_rounds(polars: list[Polar], rng: np.random.Generator, verbose: bool)
         labels = groups[labels]
         levels.append(labels)
         lengths.append(distances[used])
-    return Rounds(_assemble(children, lengths), np.column_stack(levels))
+    return _assemble(children, lengths), np.column_stack(levels)
 
 
 def _nearest_others(polars: list[Polar], rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

@@ -1,8 +1,6 @@
 """What QuadrupletKernelAL and QuadrupletAL share: comparisons in, and agreement as the score."""
 
 import warnings
-from collections.abc import Iterable
-from itertools import islice
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -97,17 +95,20 @@ class ComparisonTreeEstimator(TreeEstimator):
     def _fit(self, X: Any, y: Any, responses: Any, raters: Any) -> None:
         check_option("repeats", self.repeats, ["majority", "count"])
         comparisons = check_comparisons(X, responses)
-        n_objects = count_objects(comparisons, self.n_objects)
-        self._check_n_clusters(n_objects)
+        n = count_objects(comparisons, self.n_objects)
+        self._check_n_clusters(n)
         if responses is None and _looks_like_responses(y, len(comparisons.signs)):
             warnings.warn("y is ignored. Pass answers as fit(X, responses=...).", stacklevel=3)
         self.object_names_ = comparisons.names
         self.n_features_in_ = np.shape(X)[1]
         self._had_responses_ = responses is not None
 
-        weights = self._weigh_answers(comparisons, raters, n_objects)
-        compared = self._survey_objects(comparisons, weights, n_objects)
-        rows = comparisons.decided
+        rows, weights = comparisons.decided, self._weigh_answers(comparisons, raters, n)
+        compared = mark_objects(comparisons.quadruplets, n)
+        self.uncompared_ = np.flatnonzero(~compared)
+        self.n_answers_ = count_answers(rows if weights is None else rows[weights > 0], n)
+        self._warn_of_gaps(compared)
+
         if not compared.all():
             rows = (compared.cumsum(dtype=np.int32) - 1)[rows]
         votes = count_votes(rows, int(compared.sum()), self.repeats == "majority", weights)
@@ -126,7 +127,7 @@ class ComparisonTreeEstimator(TreeEstimator):
         self.rater_weights_ = dict(zip(ids, weights.tolist(), strict=True))
         self.rater_flags_ = {who: flag for who, flag in zip(ids, flags, strict=True) if flag}
         if self.rater_flags_:
-            shown = _list_some(f"{who!r} ({flag})" for who, flag in self.rater_flags_.items())
+            shown = _list_some([f"{who!r} ({flag})" for who, flag in self.rater_flags_.items()])
             warnings.warn(
                 f"{len(self.rater_flags_)} of {len(ids)} raters look careless, and their answers "
                 f"are left out: {shown}. rater_flags_ lists them.",
@@ -134,35 +135,26 @@ class ComparisonTreeEstimator(TreeEstimator):
             )
         return weights[rater[comparisons.signs != 0]]
 
-    def _survey_objects(
-        self, comparisons: Comparisons, weights: np.ndarray | None, n: int
-    ) -> np.ndarray:
-        """Warn of objects that the answers cannot place, and mark those in at least one row."""
-        names = comparisons.names
-        compared = mark_objects(comparisons.quadruplets, n)
-        self.uncompared_ = np.flatnonzero(~compared)
-        if len(self.uncompared_):
-            shown = _list_some(repr(names[i]) if names else str(i) for i in self.uncompared_)
-            advice = " Indices count from 0." if names is None and not compared[0] else ""
+    def _warn_of_gaps(self, compared: np.ndarray) -> None:
+        """Name the objects that are in no answer, or in too few."""
+        names = np.array(list(map(repr, self.object_names_ or range(len(compared)))), object)
+        if not compared.all():
+            from_one = self.object_names_ is None and not compared[0]
             warnings.warn(
-                f"{len(self.uncompared_)} object(s) appear in no comparison: {shown}. Their place "
-                f"in the tree is arbitrary; uncompared_ lists them.{advice}",
+                f"{len(self.uncompared_)} object(s) appear in no comparison: "
+                f"{_list_some(names[~compared].tolist())}. Their place in the tree is arbitrary; "
+                f"uncompared_ lists them.{' Indices count from 0.' if from_one else ''}",
                 stacklevel=4,
             )
-        rows = comparisons.decided
-        self.n_answers_ = count_answers(rows if weights is None else rows[weights > 0], n)
         # An answer is one bit, and choosing among the places beside n - 1 others takes this many.
         needed = int(np.ceil(np.log2(compared.sum() - 1)))
-        scarce = np.flatnonzero(compared & (self.n_answers_ < needed))
-        if len(scarce):
-            shown = _list_some(repr(names[i]) if names else str(i) for i in scarce)
+        if scarce := names[compared & (self.n_answers_ < needed)].tolist():
             warnings.warn(
                 f"{len(scarce)} object(s) are in fewer than {needed} answers, too few to place "
-                f"them: {shown}. n_answers_ has the counts, and skhier.active.suggest finds "
-                "questions that would help.",
+                f"them: {_list_some(scarce)}. n_answers_ has the counts, and "
+                "skhier.active.suggest finds questions that would help.",
                 stacklevel=4,
             )
-        return compared
 
 
 def had_responses(model: ComparisonTreeEstimator) -> bool:
@@ -179,6 +171,5 @@ def _looks_like_responses(y: Any, n_rows: int) -> bool:
     return bool(np.isin(given, (-1, 0, 1)).all() and (given.min() == -1 or np.ptp(given) == 1))
 
 
-def _list_some(items: Iterable[str]) -> str:
-    shown = list(islice(items, _N_SHOWN + 1))
-    return ", ".join(shown[:_N_SHOWN] + ["..."] * (len(shown) > _N_SHOWN))
+def _list_some(items: list[str]) -> str:
+    return ", ".join(items[:_N_SHOWN]) + (", ..." if len(items) > _N_SHOWN else "")

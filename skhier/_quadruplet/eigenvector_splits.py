@@ -11,7 +11,10 @@ _LEAST_SHARE = 1 / 16
 
 
 def split_by_eigenvectors(similarity: np.ndarray) -> np.ndarray:
-    """Split each group by the signs of the leading eigenvector of its centred block."""
+    """Split each group by the signs of the leading eigenvector of its centred block.
+
+    This is spectral bisection. The time is O(n^3), most of it for the first split.
+    """
     n = len(similarity)
     order, gaps = np.arange(n), np.empty(n - 1)
     pending = [(0, n)]

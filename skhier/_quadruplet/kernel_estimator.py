@@ -24,7 +24,8 @@ class QuadrupletKernelAL(ComparisonTreeEstimator):
     Parameters
     ----------
     n_clusters : int or "auto", default=2
-        The number of groups in ``labels_``. It does not change the tree.
+        The number of groups in ``labels_``, or ``"auto"`` for the tree's best cut. It does not
+        change the tree.
     n_objects : int, optional
         The number of objects, at most 5,000. By default the largest index plus one, or the
         number of names. Give it if the last objects may appear in no row.
@@ -46,17 +47,8 @@ class QuadrupletKernelAL(ComparisonTreeEstimator):
         The tree as scikit-learn and SciPy write it.
     labels_ : ndarray of shape (n_objects,)
         The cut into ``n_clusters_`` groups.
-    object_names_ : tuple of str or None
-        The name of each entry of ``labels_``: sorted, or in the order of the categories that the
-        columns of ``X`` share.
-    uncompared_ : ndarray
-        The objects that appear in no row. Their place in the tree is arbitrary.
-    n_answers_ : ndarray of shape (n_objects,)
-        The number of answers about each object, without ties and those of weight 0.
-    rater_weights_ : dict
-        How much each rater's votes count, from 0 to 1. It is empty without ``raters``.
-    rater_flags_ : dict
-        For each careless rater, the reason: "random", "backwards" or "same button".
+    object_names_, uncompared_, n_answers_, rater_weights_, rater_flags_
+        What the answers say of the objects and the raters, as in :class:`QuadrupletAL`.
     merge_values_ : ndarray of shape (n_objects - 1,)
         The mean kernel across each merge. A height is the largest kernel entry minus this.
 

@@ -28,9 +28,10 @@ _SURE = 0.95
 _ONE_BUTTON = 0.9
 # More folds judge by a better consensus, and each costs one fit of points per round.
 _N_FOLDS = 4
-# Each round refits the consensus with the last round's weights. Most studies settle in two.
+# Each round refits the consensus with the last round's weights. Most studies settle in two, so a
+# higher limit only costs time on those that never do.
 _MOST_ROUNDS = 4
-_SETTLED = 0.02  # the mean change of a row's weight at which the rounds stop
+_SETTLED = 0.02  # the rounds stop at this mean change of weight; a lower value runs more of them
 _EM_STEPS = 50  # each costs little, and fewer may stop before the shares of the kinds settle
 
 

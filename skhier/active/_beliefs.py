@@ -100,11 +100,11 @@ def infer_groups(votes: Votes, rng: np.random.Generator) -> Beliefs | None:
     marginals = (1 - _DOUBT) * marginals + _DOUBT / len(chain.levels)
     beliefs = Beliefs(np.array(samples[::_THINNING]), marginals, chain.chances(), chain.levels)
     rows = chain.rows[tested]
-    lead = _evidence_for_points(points, rows) - _evidence_for_tree(beliefs, rows)
+    lead = _log_likelihood_of_points(points, rows) - _log_likelihood_of_tree(beliefs, rows)
     return None if lead.sum() > np.linalg.norm(lead) else beliefs  # by one standard error
 
 
-def _evidence_for_tree(beliefs: Beliefs, rows: np.ndarray) -> np.ndarray:
+def _log_likelihood_of_tree(beliefs: Beliefs, rows: np.ndarray) -> np.ndarray:
     """Return each answer's leave-one-out log-likelihood, by a harmonic mean over the samples."""
     inverse = np.zeros(len(rows))
     for groups in beliefs.samples:
@@ -113,7 +113,7 @@ def _evidence_for_tree(beliefs: Beliefs, rows: np.ndarray) -> np.ndarray:
     return -np.log(inverse / len(beliefs.samples))
 
 
-def _evidence_for_points(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def _log_likelihood_of_points(points: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Return the log-likelihood of each answer, none of which the points were fitted to."""
     return max(log_expit(np.outer(_SCALES, log_odds(points, rows))), key=np.sum)
 

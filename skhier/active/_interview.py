@@ -1,8 +1,8 @@
 """A record of an oracle's answers, and the one way in which questions are put to it."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from typing import Any
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 from .._input.judgments import MAX_OBJECTS, check_comparisons, check_range
 from .._input.parameters import check_integer
 from .._input.responses import check_responses, read_signs, warn_of_zero_and_one
+from ._numbering import key_questions, key_rows, spell_out
 
 Oracle = Callable[[np.ndarray], ArrayLike]
-Ask = Callable[[np.ndarray, np.ndarray], np.ndarray]
+Ask = Callable[[np.ndarray, np.ndarray], np.ndarray]  # Interview.ask, of pairs from pair_up
 
-_BASE = 2**15  # a pair is one number of two digits in this base, and a question one of four
 # Questions that are put again in reverse to learn what an oracle means by 0. More make a misreading
 # of a noisy oracle rarer, and are paid for.
 _N_PROBES = 5
@@ -51,7 +51,7 @@ class Answers:
         rows = checked.quadruplets
         check_range(rows, MAX_OBJECTS, f"the limit is {MAX_OBJECTS:,} objects")
         signs = 1 if responses is None else check_responses(responses, len(rows))
-        keys, turns = key_questions(pair_up(*rows.T[:2]), pair_up(*rows.T[2:]))
+        keys, turns = key_rows(rows)
         distinct, question = np.unique(keys, return_inverse=True)
         self._record(distinct, np.sign(np.bincount(question, turns * signs)).astype(np.int8))
 
@@ -72,7 +72,7 @@ class Answers:
         return f"<Answers to {len(self):,} questions>"
 
     def _export(self) -> tuple[np.ndarray, np.ndarray]:
-        questions = _spell_out(np.fromiter(self._signs, np.int64, len(self)))
+        questions = spell_out(np.fromiter(self._signs, np.int64, len(self)))
         signs = np.fromiter(self._signs.values(), np.int8, len(self))
         if len(self) and (signs.min(), signs.max()) == (0, 1):
             # Without a -1 the ties would be read back as "no", so one question is turned round.
@@ -84,50 +84,42 @@ class Answers:
         self._signs.update(zip(keys.tolist(), signs.tolist(), strict=True))
 
 
-@contextmanager
-def interview(oracle: Oracle, answers: Answers, batch_size: int) -> Iterator[Ask]:
-    """Yield ``ask(first, second)``: +1 where the first pair is closer, -1 if farther, 0 if tied.
+class Interview:
+    """Puts new questions to an oracle in batches, and records its replies in ``answers``.
 
-    Pairs come from ``pair_up``. Whatever is raised in the block leaves with ``answers`` on it.
+    Whatever is raised inside ``with Interview(...)`` leaves with ``answers`` on it.
     """
-    if not callable(oracle):
-        raise TypeError(f"oracle must be a function of a (b, 4) array; got {oracle!r}.")
-    if not isinstance(answers, Answers):
-        raise TypeError(f"answers must be an Answers; got {type(answers).__name__}.")
-    check_integer("batch_size", batch_size, 1)
-    known, respondent = answers._signs, _Respondent(oracle, answers)
 
-    def ask(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    def __init__(self, oracle: Oracle, answers: Answers | None, batch_size: int) -> None:
+        if not callable(oracle):
+            raise TypeError(f"oracle must be a function of a (b, 4) array; got {oracle!r}.")
+        if not isinstance(answers, Answers | None):
+            raise TypeError(f"answers must be an Answers; got {type(answers).__name__}.")
+        check_integer("batch_size", batch_size, 1)
+        self.oracle, self.batch_size = oracle, batch_size
+        self.answers = Answers() if answers is None else answers
+        self.zero_means: int | None = None  # 0 for a tie, -1 for "no"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if error is not None:
+            vars(error)["answers"] = answers = self.answers
+            error.add_note(f"{len(answers):,} answers are kept: resume with answers=error.answers.")
+
+    def ask(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """Return +1 where the first pair is closer, -1 where it is farther, and 0 for a tie."""
         keys, turns = key_questions(first, second)
-        wanted = keys[turns != 0].tolist()
+        wanted, known = keys[turns != 0].tolist(), self.answers._signs
         new = np.array([key for key in dict.fromkeys(wanted) if key not in known], np.int64)
-        for start in range(0, len(new), batch_size):
-            respondent.ask_batch(new[start : start + batch_size])
+        for start in range(0, len(new), self.batch_size):
+            self._ask_batch(new[start : start + self.batch_size])
         turns[turns != 0] *= np.fromiter(map(known.__getitem__, wanted), np.int8, len(wanted))
         return turns
 
-    try:
-        yield ask
-    except BaseException as error:
-        vars(error)["answers"] = answers
-        error.add_note(f"{len(answers):,} answers are kept: resume with answers=error.answers.")
-        raise
-
-
-def pair_up(first: ArrayLike, second: ArrayLike) -> np.ndarray:
-    """Return one number, below 2**30, for each unordered pair of objects."""
-    return np.minimum(first, second).astype(np.int32) * _BASE + np.maximum(first, second)
-
-
-class _Respondent:
-    """Puts batches to an oracle, records the replies, and finds out what it means by 0."""
-
-    def __init__(self, oracle: Oracle, answers: Answers) -> None:
-        self.oracle, self.answers = oracle, answers
-        self.zero_means: int | None = None  # 0 for a tie, -1 for "no"
-
-    def ask_batch(self, keys: np.ndarray) -> None:
-        signs = self._read(self.oracle(_spell_out(keys)), keys)
+    def _ask_batch(self, keys: np.ndarray) -> None:
+        signs = self._read(self.oracle(spell_out(keys)), keys)
         if signs.min() < 0:
             self.zero_means = 0
         is_unclear = self.zero_means is None and signs.min() == 0
@@ -143,7 +135,7 @@ class _Respondent:
 
         Questions that get 0 both ways are ties, and leave the matter open.
         """
-        probes = _spell_out(keys[np.argsort(-signs, kind="stable")[:_N_PROBES]])[:, [2, 3, 0, 1]]
+        probes = spell_out(keys[np.argsort(-signs, kind="stable")[:_N_PROBES]])[:, [2, 3, 0, 1]]
         seen = np.append(signs, read_signs(self.oracle(probes), len(probes), _REPLY))
         if seen.min() < 0:
             return 0
@@ -163,13 +155,3 @@ class _Respondent:
                 clear = (np.abs(signs) == 1) | ((signs == 0) & zero_is_tie)
                 self.answers._record(keys[clear], signs[clear].astype(np.int8))
             raise
-
-
-def key_questions(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Number each question whichever way it is put, and give -1 where it is put in reverse."""
-    keys = np.minimum(first, second).astype(np.int64) * _BASE**2 + np.maximum(first, second)
-    return keys, np.sign(second - first).astype(np.int8)
-
-
-def _spell_out(keys: np.ndarray) -> np.ndarray:
-    return keys[:, None] // _BASE ** np.arange(3, -1, -1) % _BASE

@@ -1,17 +1,16 @@
 """Active 4K-AL with references that climb towards the closest pairs.
 
-The published method levels off on a planted hierarchy, for two reasons. Only the closest few pairs
-tell the finest groups apart, and few of its references lie among them. And its kernel multiplies
-whole profiles of similarity, which squares the weight of each level: the step between two sibling
-groups sinks below the objects' own deviations, which no number of questions averages out.
+Only the closest few pairs tell the finest groups apart, and few of the published references
+lie among them. docs/comparisons.md compares the two.
 """
 
 import numpy as np
 from scipy.linalg import lstsq, svd
 
 from .._progress import track
-from ._interview import Ask, pair_up
+from ._interview import Ask
 from ._landmarks import count_landmark_pairs, rank_pairs
+from ._numbering import pair_up
 
 # Half of the pairs drop out at each rung, so that a ladder costs each pair 1 + 1/2 + ... questions.
 _QUESTIONS_PER_PAIR = 2

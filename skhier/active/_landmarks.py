@@ -1,13 +1,14 @@
 """Active 4K-AL as published: which landmarks and references a budget buys, and their kernel."""
 
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from .._input.parameters import check_integer
 from .._progress import track
-from ._interview import Ask, pair_up
+from ._interview import Ask
+from ._numbering import pair_up
 
 # A reference is one threshold of similarity, and sees one level of the hierarchy. More references
 # leave fewer landmarks for each.
@@ -16,21 +17,14 @@ _LEAST_REFERENCES = 8
 _QUESTIONS_PER_N_LOG_N = 20
 # The share of the budget, and the number of candidates, that may go to choosing the references.
 # Higher values spread them more evenly, and leave fewer questions for the kernel.
-_CASTING_SHARE = 0.1
+_SELECTION_SHARE = 0.1
 _MOST_CANDIDATES = 64
-
-
-class Plan(NamedTuple):
-    """Every object's similarity to ``landmarks[r]`` is compared with that of ``references[r]``."""
-
-    references: np.ndarray  # (r, 2)
-    landmarks: np.ndarray  # (r, s)
 
 
 def plan_questions(
     ask: Ask, n: int, budget: int | None, references: Any, landmarks: Any, rng: np.random.Generator
-) -> Plan:
-    """Choose what the caller left open so as to use the budget, after checking the rest."""
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Return reference pairs, each with its landmarks. What is not given fills the budget."""
     n_pairs = n * (n - 1) // 2
     n_references, references = _count_or_objects("references", references, n, n_pairs, (2,))
     n_landmarks, landmarks = _count_or_objects("landmarks", landmarks, n, n, ())
@@ -42,7 +36,7 @@ def plan_questions(
     costs = count_landmark_pairs(n)  # of one reference
     n_candidates = 0
     if not n_references and budget >= 2 * costs[max(n_landmarks, 1) - 1]:
-        n_candidates = min(int(np.sqrt(2 * _CASTING_SHARE * budget)), _MOST_CANDIDATES, n_pairs)
+        n_candidates = min(int(np.sqrt(2 * _SELECTION_SHARE * budget)), _MOST_CANDIDATES, n_pairs)
         budget -= n_candidates * (n_candidates - 1) // 2
     if not n_landmarks:
         affordable = costs <= budget // (n_references or min(_LEAST_REFERENCES, n_pairs))
@@ -60,13 +54,14 @@ def plan_questions(
         references = _spread_out(ask, np.column_stack(np.triu_indices(n, 1))[drawn], n_references)
     if landmarks is None:  # dealt in turn, so that the references see different similarities
         landmarks = np.resize(rng.permutation(n), (n_references, n_landmarks))
-    return Plan(references, np.broadcast_to(landmarks, (n_references, n_landmarks)))
+    landmarks = np.broadcast_to(landmarks, (n_references, n_landmarks))
+    return list(zip(references, landmarks, strict=True))
 
 
-def ask_for_kernel(ask: Ask, n: int, plan: Plan, self_pairs: bool, verbose: bool) -> np.ndarray:
+def ask_for_kernel(ask: Ask, n: int, plan: list, self_pairs: bool, verbose: bool) -> np.ndarray:
     """Return the sum of ``s @ s.T``, where ``s[i, k]`` says whether (i, k) beats a reference."""
     kernel, objects = np.zeros((n, n)), np.arange(n)[:, None]
-    for (i, j), landmarks in track(list(zip(*plan, strict=True)), "references", verbose):
+    for (i, j), landmarks in track(plan, "references", verbose):
         distinct = objects != landmarks
         signs = np.full(distinct.shape, float(self_pairs))
         signs[distinct] = ask(pair_up(objects, landmarks)[distinct], pair_up(i, j))

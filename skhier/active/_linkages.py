@@ -1,7 +1,6 @@
 """Trees from an oracle, by the active methods of Ghoshdastidar, Perrot and von Luxburg."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,9 +10,9 @@ from .._input.parameters import Seed, check_integer, make_generator
 from .._quadruplet.draft import cheapest_draft
 from .._quadruplet.kernel import link_by_average
 from .._tree.across import mean_across
-from .._tree.assemble import SortedMerges, sort_merges
+from .._tree.assemble import sort_merges
 from .._tree.dendrogram import Dendrogram
-from ._interview import Answers, Ask, Oracle, interview
+from ._interview import Answers, Interview, Oracle
 from ._ladder import ask_for_similarities
 from ._landmarks import ask_for_kernel, default_budget, plan_questions
 from ._neighbor_chain import link_by_asking
@@ -55,7 +54,7 @@ def kernel_linkage(
         than k and l, -1 or False if less, 0 for a tie. An oracle of only 0 and 1 is read as no and
         yes, with a warning; up to five questions are put again in reverse to find that out.
     n_objects : int
-        From 2 to 5,000.
+        The number of objects, from 2 to 5,000. The oracle is asked about their indices, from 0.
     budget : int, optional
         The most questions that the tree may rest on, those found in ``answers`` included. By
         default ``20 n log2(n)``, or whatever the given ``references`` need.
@@ -69,13 +68,15 @@ def kernel_linkage(
         How many landmarks to draw for each reference, or which to use for all. By default as many
         as the budget allows, with 8 references unless those are given.
     self_pairs : bool, default=True
-        Take ``s[k, k]`` to be +1 without asking, as the published code does, rather than 0.
+        Take ``s[k, k]`` to be +1 without asking, as the published code does. False takes 0, so that
+        the kernel rests on answers alone.
     random_state : int, Generator or RandomState, default=0
         Draws the references and landmarks. To resume, give the same integer again.
     answers : Answers, optional
         Earlier answers, which are not asked again. New ones are added in place.
     batch_size : int, default=1000
         The most questions in one call of the oracle, and so the most that a failure can lose.
+        Lower it when answers are costly.
     names : sequence of str, optional
         The names of the tree's leaves.
     verbose : bool, default=False
@@ -100,22 +101,19 @@ def kernel_linkage(
     >>> tree.cut(2)
     array([0, 0, 1, 1])
     """
+    n, rng = _check_objects(n_objects, names), make_generator(random_state)
     if budget is not None:
         check_integer("budget", budget, 1)
-    rng = make_generator(random_state)
-
-    def link_kernel(ask: Ask, n: int) -> SortedMerges:
-        plan = plan_questions(ask, n, budget, references, landmarks, rng)
-        return link_by_average(ask_for_kernel(ask, n, plan, self_pairs, verbose))
-
-    def link_ladder(ask: Ask, n: int) -> SortedMerges:
-        similarity = ask_for_similarities(ask, n, budget or default_budget(n), rng, verbose)
-        children = cheapest_draft(similarity, verbose)
-        return sort_merges(children, similarity.max() - mean_across(similarity, children))
-
-    is_tuned = references is not None or landmarks is not None or not self_pairs
-    build = link_kernel if published or is_tuned else link_ladder
-    return _run(build, oracle, n_objects, answers, batch_size, names)
+    with Interview(oracle, answers, batch_size) as interview:
+        if published or references is not None or landmarks is not None or not self_pairs:
+            plan = plan_questions(interview.ask, n, budget, references, landmarks, rng)
+            merges = link_by_average(ask_for_kernel(interview.ask, n, plan, self_pairs, verbose))
+        else:
+            budget = budget or default_budget(n)
+            similarity = ask_for_similarities(interview.ask, n, budget, rng, verbose)
+            children = cheapest_draft(similarity, verbose)
+            merges = sort_merges(children, similarity.max() - mean_across(similarity, children))
+        return Dendrogram(merges.children, merges.heights, names), interview.answers
 
 
 def single_linkage(
@@ -139,11 +137,12 @@ def single_linkage(
         than k and l, -1 or False if less, 0 for a tie. An oracle of only 0 and 1 is read as no and
         yes, with a warning; up to five questions are put again in reverse to find that out.
     n_objects : int
-        From 2 to 5,000.
+        The number of objects, from 2 to 5,000. The oracle is asked about their indices, from 0.
     answers : Answers, optional
         Earlier answers, which are not asked again. New ones are added in place.
     batch_size : int, default=1000
         The most questions in one call of the oracle, and so the most that a failure can lose.
+        Lower it when answers are costly.
     names : sequence of str, optional
         The names of the tree's leaves.
     verbose : bool, default=False
@@ -169,8 +168,10 @@ def single_linkage(
     >>> tree.cut(2)
     array([0, 0, 1, 1])
     """
-    build = partial(link_by_asking, complete=False, verbose=verbose)
-    return _run(build, oracle, n_objects, answers, batch_size, names)
+    n = _check_objects(n_objects, names)
+    with Interview(oracle, answers, batch_size) as interview:
+        merges = link_by_asking(interview.ask, n, complete=False, verbose=verbose)
+        return Dendrogram(merges.children, merges.heights, names), interview.answers
 
 
 def complete_linkage(
@@ -184,37 +185,19 @@ def complete_linkage(
 ) -> tuple[Dendrogram, Answers]:
     """Build the complete linkage tree: two clusters are as alike as their farthest pair.
 
-    Exact for a consistent oracle, with about ``n^2`` questions [1]_. One wrong answer can change
-    the tree, so prefer :func:`kernel_linkage` for a noisy oracle.
+    Exact for a consistent oracle, with about ``n^2`` questions (Ghoshdastidar, Perrot and von
+    Luxburg, 2019, https://arxiv.org/abs/1811.00928). It gives more compact groups than
+    :func:`single_linkage`, and is as sensitive to wrong answers.
 
     Parameters
     ----------
-    oracle : callable
-        Maps a (b, 4) array of rows (i, j, k, l) to b answers: +1 or True if i and j are more alike
-        than k and l, -1 or False if less, 0 for a tie. An oracle of only 0 and 1 is read as no and
-        yes, with a warning; up to five questions are put again in reverse to find that out.
-    n_objects : int
-        From 2 to 5,000.
-    answers : Answers, optional
-        Earlier answers, which are not asked again. New ones are added in place.
-    batch_size : int, default=1000
-        The most questions in one call of the oracle, and so the most that a failure can lose.
-    names : sequence of str, optional
-        The names of the tree's leaves.
-    verbose : bool, default=False
-        Show a progress bar.
+    oracle, n_objects, answers, batch_size, names, verbose
+        As in :func:`single_linkage`.
 
     Returns
     -------
-    tree : Dendrogram
-        A merge's height is the number of merges with a closer pair.
-    answers : Answers
-        If anything is raised, Ctrl-C included, they are on the exception as ``answers``.
-
-    References
-    ----------
-    .. [1] Ghoshdastidar, Perrot and von Luxburg, "Foundations of comparison-based hierarchical
-       clustering", NeurIPS 2019. https://arxiv.org/abs/1811.00928
+    tree, answers
+        As from :func:`single_linkage`.
 
     Examples
     --------
@@ -224,22 +207,14 @@ def complete_linkage(
     >>> tree.cut(2)
     array([0, 0, 1, 1])
     """
-    build = partial(link_by_asking, complete=True, verbose=verbose)
-    return _run(build, oracle, n_objects, answers, batch_size, names)
+    n = _check_objects(n_objects, names)
+    with Interview(oracle, answers, batch_size) as interview:
+        merges = link_by_asking(interview.ask, n, complete=True, verbose=verbose)
+        return Dendrogram(merges.children, merges.heights, names), interview.answers
 
 
-def _run(
-    build: Callable[[Ask, int], SortedMerges],
-    oracle: Oracle,
-    n_objects: int,
-    answers: Answers | None,
-    batch_size: int,
-    names: Sequence[str] | None,
-) -> tuple[Dendrogram, Answers]:
+def _check_objects(n_objects: int, names: Sequence[str] | None) -> int:
     check_integer("n_objects", n_objects, 2, MAX_OBJECTS)
     if names is not None and np.shape(names) != (n_objects,):
         raise ValueError(f"names must hold {n_objects} names; got shape {np.shape(names)}.")
-    answers = Answers() if answers is None else answers
-    with interview(oracle, answers, batch_size) as ask:
-        merges = build(ask, int(n_objects))
-        return Dendrogram(merges.children, merges.heights, names), answers
+    return int(n_objects)

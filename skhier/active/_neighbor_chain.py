@@ -4,13 +4,17 @@ import numpy as np
 
 from .._progress import track
 from .._tree.assemble import SortedMerges, balance_ties, sort_merges
-from ._interview import Ask, pair_up
+from ._interview import Ask
+from ._numbering import pair_up
 
 _GONE = -1  # in place of a pair
 
 
 def link_by_asking(ask: Ask, n: int, complete: bool, verbose: bool) -> SortedMerges:
-    """Follow a chain of nearest neighbours. A merge's value is its rank among the merges."""
+    """Run the nearest-neighbour chain algorithm (Muellner, 2011, https://arxiv.org/abs/1109.2378).
+
+    A merge's value is its rank among the merges.
+    """
     # For any two clusters, the pair of objects that decides their linkage.
     deciding = pair_up(*np.indices((n, n), np.int32, sparse=True))
     np.fill_diagonal(deciding, _GONE)

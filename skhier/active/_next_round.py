@@ -9,32 +9,17 @@ from .._input.judgments import (
     MAX_OBJECTS,
     Comparisons,
     check_comparisons,
-    count_answers,
     count_objects,
-    first_mentions,
 )
 from .._input.parameters import Seed, check_integer, check_option, make_generator
 from .._quadruplet.raters import weigh_rows
 from .._quadruplet.votes import count_votes
 from ._beliefs import infer_groups
 from ._interview import Answers
-from ._pools import number_questions, placing_questions, random_questions
+from ._pools import choose_questions, draw_pool
 
 _WIDTHS = {"triplet": 3, "quadruplet": 4}
 _MOST_QUESTIONS = 100_000
-# Questions of each sort that are scored for every one that is chosen, and the least number of them.
-# More find better questions, and cost time.
-_POOL_FACTOR = 10
-_LEAST_POOL = 5_000
-# What a question is still worth each time that it has been asked. A higher value repeats questions
-# sooner, although people tend to repeat their answers too.
-_REPEAT_WORTH = 0.1
-# The share of a round that is spread over all splits of the tree, whatever each question promises.
-# With less, a split that no answer has touched is never found, as no single question about it looks
-# useful, and settled splits get too few answers for their heights. With more, doubts linger.
-_SURVEY_SHARE = 0.5
-# A batch is chosen in this many parts, each aware of the ones before. More spread it more evenly.
-_N_PARTS = 50
 
 
 def suggest(
@@ -60,7 +45,7 @@ def suggest(
         The answers so far, as :meth:`skhier.QuadrupletAL.fit` takes them. Without any, the
         questions are random and hold every object about equally often.
     n_questions : int, default=100
-        The size of the round, at most 100,000.
+        The size of the round, at most 100,000. Smaller rounds adapt sooner to the answers.
     kind : {"triplet", "quadruplet"}, optional
         The questions to ask. By default those of ``candidates``, or of ``X``, or else triplets.
     responses : array-like of shape (m,), optional
@@ -130,51 +115,18 @@ def suggest(
     rng = np.random.default_rng([seed, len(answers.signs)])
 
     weights = weigh_rows(answers, raters, n)
-    heeded = answers.quadruplets[weights > 0]
     votes = count_votes(answers.decided, n, True, weights[answers.signs != 0])
     beliefs = infer_groups(votes, rng) if votes.matrix.nnz else None
-
-    size = max(_POOL_FACTOR * n_questions, _LEAST_POOL)
-    pool = offered.quadruplets if candidates is not None else random_questions(n, width, size, rng)
-    if candidates is None and beliefs is not None:
-        pool = np.vstack([pool, placing_questions(beliefs, width, size, rng)])
-    pool, repeats = (part[: 2 * size] for part in _distinct(rng.permutation(pool), heeded))
-
-    if beliefs is None:  # one more answer then adds the share 1 / (answers + 1) to what is known
-        gains = first_mentions(pool) / (1 + count_answers(heeded, n)[pool])
-    else:
-        gains = beliefs.information(pool)
-    is_taken = np.zeros(len(pool), bool)
-    if beliefs is not None:
-        new = np.flatnonzero(repeats == 0)
-        is_taken[new[beliefs.survey(pool[new], int(_SURVEY_SHARE * n_questions), rng)]] = True
-    _take_greedily(pool, gains * _REPEAT_WORTH ** repeats[:, None], is_taken, n_questions)
-    rows = pool[is_taken]
+    pool = offered.quadruplets
+    if candidates is None:
+        pool = draw_pool(n, width, n_questions, beliefs, rng)
+    rows = choose_questions(pool, answers.quadruplets[weights > 0], n, n_questions, beliefs, rng)
 
     if candidates is None:
         rows = np.resize(rows, (n_questions, 4))  # with few objects, go round again
         rows = np.where(rng.random((n_questions, 1)) < 0.5, rows, rows[:, [2, 3, 0, 1]])
     rows = rng.permutation(rows[:, [0, 1, 3]] if width == 3 else rows).astype(np.intp)
     return rows if object_names is None else np.array(object_names, object)[rows]
-
-
-def _take_greedily(rows: np.ndarray, gains: np.ndarray, is_taken: np.ndarray, count: int) -> None:
-    """Mark the best rows until ``count`` are. Each uses up some of its objects' uncertainty."""
-    gained = np.bincount(rows.ravel(), (gains * is_taken[:, None]).ravel())
-    for part in np.array_split(np.arange(is_taken.sum(), min(count, len(rows))), _N_PARTS):
-        scores = np.where(is_taken, -1, (gains / (1 + gained[rows])).sum(axis=1))
-        best = np.argpartition(-scores, len(part) - 1)[: len(part)]
-        is_taken[best] = True
-        np.add.at(gained, rows[best], gains[best])
-
-
-def _distinct(rows: np.ndarray, asked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return each question once, the least asked first, and how often each was asked."""
-    keys, first = np.unique(number_questions(rows), return_index=True)
-    known = np.sort(number_questions(asked))
-    repeats = np.searchsorted(known, keys, "right") - np.searchsorted(known, keys)
-    order = np.lexsort((first, repeats))
-    return rows[first[order]], repeats[order]
 
 
 def _choose_width(kind: str | None, X: Any, candidates: Any) -> int:

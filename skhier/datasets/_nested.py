@@ -1,15 +1,15 @@
-"""A planted tree seen through views that each have something louder to say."""
+"""A planted tree seen through views that each hold a stronger, unrelated grouping."""
 
 import numpy as np
 
+from .._input.matrices import row_blocks
 from .._input.parameters import Seed, check_integer, check_real, make_generator
 from .._input.views import Views
 
 _N_LEVELS = 4
 _N_PRIVATE_GROUPS = 8
-# Half the distance between two sibling branches, from the top split down.
+# Half the distance between two sibling branches, from the top split down. Larger is easier.
 _SPLIT_SIZES = 4.5 * 0.8 ** np.arange(_N_LEVELS)
-_BLOCK_ROWS = 65_536
 
 
 def make_nested_views(
@@ -85,8 +85,7 @@ def make_nested_views(
         groups = rng.integers(_N_PRIVATE_GROUPS, size=n_samples)
         view = rng.standard_normal((n_samples, n_features), dtype=np.float32)
         view *= noise
-        for start in range(0, n_samples, _BLOCK_ROWS):
-            rows = slice(start, start + _BLOCK_ROWS)
+        for rows in row_blocks(view):
             view[rows] += class_centres[classes[rows]] + group_centres[groups[rows]]
         arrays.append(view)
     return Views(arrays), classes[:, None] >> shifts

@@ -30,13 +30,14 @@ def make_planted_hierarchy(
     cluster_size : int or sequence of int, default=30
         The number of objects in every pure cluster, or in each.
     delta : float, default=0.1
-        The drop in mean similarity from one level to the next.
+        The drop in mean similarity from one level to the next. Lower it for a harder task.
     mu : float, default=0.8
-        The mean similarity inside a pure cluster.
+        The mean similarity inside a pure cluster. It shifts all pairs, and changes no comparison.
     sigma : float, default=0.1
-        The standard deviation of the noise.
+        The standard deviation of the noise. With 0, pairs at the same level tie.
     chain : bool, default=False
-        Let each level split off one pure cluster, so that there are ``n_levels + 1``.
+        Let each level split off one pure cluster, so that there are ``n_levels + 1``. Use it to
+        test a method on unbalanced trees.
     random_state : int, Generator or RandomState, optional
         Give an integer to draw the same again.
 

@@ -24,7 +24,7 @@ def sample_quadruplets(
         The number of questions, or as a float their share of all ``P (P - 1) / 2``, where
         ``P = n (n - 1) / 2``. At most 10^8 questions.
     noise : float, default=0
-        The probability that an answer is reversed.
+        The probability that an answer is reversed. Raise it to imitate people; 0.5 is guessing.
     random_state : int, Generator or RandomState, optional
         Give an integer to draw the same again.
 
@@ -43,7 +43,7 @@ def sample_quadruplets(
     ends = np.column_stack(np.triu_indices(len(matrix), 1)).astype(np.int32)
     first, second = _pair_at(_draw(len(ends) * (len(ends) - 1) // 2, size, rng))
     questions = np.hstack([ends[first], ends[second]])
-    return _order(questions, _answer(matrix, questions, noise, rng))
+    return _put_closer_first(matrix, questions, noise, rng)
 
 
 def sample_triplets(
@@ -59,7 +59,7 @@ def sample_triplets(
         The number of questions, or as a float their share of all ``n (n - 1) (n - 2) / 2``.
         At most 10^8 questions.
     noise : float, default=0
-        The probability that an answer is reversed.
+        The probability that an answer is reversed. Raise it to imitate people; 0.5 is guessing.
     random_state : int, Generator or RandomState, optional
         Give an integer to draw the same again.
 
@@ -78,7 +78,7 @@ def sample_triplets(
     rank, anchor = np.divmod(_draw(n * (n - 1) * (n - 2) // 2, size, rng), n)
     first, second = (other + (other >= anchor) for other in _pair_at(rank))
     questions = np.column_stack([anchor, first, anchor, second]).astype(np.int32)
-    return _order(questions, _answer(matrix, questions, noise, rng))[:, [0, 1, 3]]
+    return _put_closer_first(matrix, questions, noise, rng)[:, [0, 1, 3]]
 
 
 def make_oracle(
@@ -91,9 +91,15 @@ def make_oracle(
     similarity : array-like of shape (n, n)
         Symmetric; higher is more alike. The diagonal is not read.
     noise : float, default=0
-        The probability that an answer is reversed.
+        The probability that an answer is reversed. Raise it to imitate people; 0.5 is guessing.
     random_state : int, Generator or RandomState, optional
         Give an integer to draw the same again.
+
+    Returns
+    -------
+    callable
+        Maps a (b, 4) array of rows (i, j, k, l) to +1 where i and j are more alike than k and l,
+        -1 where they are less so, and 0 for a tie.
 
     Examples
     --------
@@ -145,6 +151,9 @@ def _answer(
     return np.where(rng.random(len(signs)) < noise, -signs, signs) if noise else signs
 
 
-def _order(questions: np.ndarray, signs: np.ndarray) -> np.ndarray:
+def _put_closer_first(
+    matrix: np.ndarray, questions: np.ndarray, noise: float, rng: np.random.Generator
+) -> np.ndarray:
+    signs = _answer(matrix, questions, noise, rng)
     ordered = np.where(signs[:, None] < 0, questions[:, [2, 3, 0, 1]], questions)
     return ordered if signs.all() else ordered[signs != 0]

@@ -52,7 +52,6 @@ def dendrogram_purity_score(y: Any, tree: Any, *, average: str = "micro") -> flo
     >>> dendrogram_purity_score(["a", "b", "a", "b"], children)
     0.5
     """
-    check_option("average", average, ("micro", "macro"))
     tree = as_dendrogram(tree)
     levels = read_levels(y, tree.n_leaves, tree.names, "y")
     for level, classes in enumerate(levels):
@@ -62,10 +61,12 @@ def dendrogram_purity_score(y: Any, tree: Any, *, average: str = "micro") -> flo
             raise ValueError(
                 f"Purity needs two leaves of one class, but every label in {where} {fault}."
             )
-    return float(np.mean([_purity(classes, tree, average) for classes in levels]))
+    return float(np.mean([level_purity(classes, tree, average) for classes in levels]))
 
 
-def _purity(classes: np.ndarray, tree: Dendrogram, average: str) -> float:
+def level_purity(classes: np.ndarray, tree: Dendrogram, average: str) -> float:
+    """Return the purity for classes that are numbered from 0, with -1 for no label."""
+    check_option("average", average, ("micro", "macro"))
     if classes.min() < 0:
         labelled = np.flatnonzero(classes >= 0)
         classes, tree = classes[labelled], tree.induced_tree(labelled)

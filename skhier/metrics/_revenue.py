@@ -25,6 +25,10 @@ def comparison_revenue(X: Any, tree: Any, *, responses: Any = None) -> int:
     responses : array-like of shape (m,), optional
         Booleans or signs that say whether each row holds.
 
+    Returns
+    -------
+    int
+
     References
     ----------
     .. [1] Mandal, Perrot and Ghoshdastidar, "A revenue function for comparison-based hierarchical
@@ -54,6 +58,10 @@ def comparison_agreement(X: Any, tree: Any, *, responses: Any = None) -> float:
     responses : array-like of shape (m,), optional
         Booleans or signs that say whether each row holds.
 
+    Returns
+    -------
+    float
+
     Examples
     --------
     >>> comparison_agreement([[0, 1, 2], [0, 2, 3]], [[0, 1], [2, 3], [4, 5]])
@@ -81,11 +89,8 @@ def _margins(comparisons: Comparisons, tree: Dendrogram, strict: bool = True) ->
         leaves = comparisons.decided
     known = (leaves < n).all(axis=1)
     i, j, k, l = leaves[known].T  # noqa: E741
-    margins = np.zeros(len(leaves), np.int64)
-    margins[known] = (
-        tree.sizes[tree.lowest_common_ancestors(k, l)]
-        - tree.sizes[tree.lowest_common_ancestors(i, j)]
-    )
+    margins, meet = np.zeros(len(leaves), np.int64), tree.lowest_common_ancestors
+    margins[known] = tree.sizes[meet(k, l)] - tree.sizes[meet(i, j)]
     return margins
 
 

@@ -10,7 +10,7 @@ from .._base.feature_estimator import FeatureTreeEstimator, place_rows
 from .._input.labels import read_levels
 from .._tree.convert import as_dendrogram
 from .._tree.dendrogram import Dendrogram
-from ._purity import dendrogram_purity_score
+from ._purity import level_purity
 
 
 def dendrogram_purity(estimator: Any, X: Any, y: Any = None, *, average: str = "micro") -> float:
@@ -122,23 +122,19 @@ def _unwrap(estimator: Any, X: Any) -> tuple[Any, Any]:
 
 
 def _purity_or_warn(levels: np.ndarray, tree: Dendrogram, average: str = "micro") -> float:
-    return float(np.mean([_level_purity(classes, tree, average) for classes in levels]))
-
-
-def _level_purity(classes: np.ndarray, tree: Dendrogram, average: str) -> float:
-    n_labelled = np.count_nonzero(classes >= 0)
-    if n_labelled == 0:
-        raise ValueError("None of the scored rows has a label.")
-    n_classes = classes.max() + 1
-    if 1 < n_classes < n_labelled:
-        return dendrogram_purity_score(
-            np.where(classes < 0, np.nan, classes), tree, average=average
+    """Return the mean purity of the levels, where one that no tree could get wrong counts as 1."""
+    purities = np.ones(len(levels))
+    for level, classes in enumerate(levels):
+        n_classes, n_labelled = classes.max() + 1, np.count_nonzero(classes >= 0)
+        if n_labelled == 0:
+            raise ValueError("None of the scored rows has a label.")
+        if 1 < n_classes < n_labelled:
+            purities[level] = level_purity(classes, tree, average)
+            continue
+        problem = "are all of one class" if n_classes == 1 else "are each of a different class"
+        warnings.warn(
+            f"The {n_labelled} scored rows {problem}, so purity is 1 for any tree. Default folds "
+            "do not shuffle: use cv=KFold(shuffle=True) with large folds, or cv=AllRows().",
+            stacklevel=3,
         )
-    problem = "are all of one class" if n_classes == 1 else "are each of a different class"
-    warnings.warn(
-        f"The {n_labelled} scored rows {problem}, so purity is 1 for any tree. Default folds "
-        "do not shuffle: use cv=KFold(shuffle=True) with large folds, or cv=AllRows().",
-        UserWarning,
-        stacklevel=5,
-    )
-    return 1.0
+    return float(purities.mean())

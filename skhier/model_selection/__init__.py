@@ -4,8 +4,4 @@ from ._all_rows import AllRows
 from ._answer_curve import answer_curve
 from ._branch_support import branch_support
 
-__all__ = [
-    "AllRows",
-    "answer_curve",
-    "branch_support",
-]
+__all__ = ["AllRows", "answer_curve", "branch_support"]

@@ -1,5 +1,6 @@
 """How a study's tree improves with the number of answers."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from .._input.parameters import Seed, check_integer, make_generator
 from .._quadruplet.base import ComparisonTreeEstimator
 from .._quadruplet.raters import weigh_rows
 from ..metrics import comparison_agreement
-from ._studies import numbered_clone, quiet_refits
+from ._resampling import numbered_clone
 
 _SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1)  # of the answers, at the default points
 _N_HALVINGS = 3  # more make the stability less noisy, at two fits each for every point
@@ -53,13 +54,14 @@ def answer_curve(
         Rows of one group are held out together: pass the raters to predict new people. By default
         a group is all rows about the same objects, such as the repeats of a question.
     sizes : array-like of int, optional
-        The numbers of rows at which to measure. By default up to six, from a sixteenth to all.
+        The numbers of rows at which to measure, such as the ends of the rounds. By default up to
+        six, from a sixteenth to all.
     n_folds : int, default=5
         More folds fit on more of the rows, and take longer.
     n_jobs : int, optional
         The number of joblib workers. It does not change the result.
     random_state : int, Generator or RandomState, default=0
-        Deals the groups to the folds.
+        Deals the groups to the folds. Try another to see how much the curve owes to chance.
 
     Returns
     -------
@@ -91,15 +93,8 @@ def answer_curve(
     points = _check_sizes(sizes, len(rows))
     usable = (comparisons.signs != 0) & (weigh_rows(comparisons, raters, n) > 0)
     groups = number_object_sets(rows) if groups is None else groups
-    group, ids = pd.factorize(check_labels(groups, len(rows), None, "groups")[usable])
-    check_integer("n_folds", n_folds, 2)
-    if n_folds > len(ids):
-        raise ValueError(f"n_folds is {n_folds}, but the answers form only {len(ids)} group(s).")
-
-    rng, template = make_generator(random_state), numbered_clone(estimator, n, comparisons.names)
-    folds, *halvings = (rng.permutation(len(ids))[group] for _ in range(1 + _N_HALVINGS))
-    parts = [folds % n_folds != fold for fold in range(n_folds)]
-    parts += [halving % 2 == side for halving in halvings for side in range(2)]
+    groups = check_labels(groups, len(rows), None, "groups")[usable]
+    parts = _deal_groups(groups, n_folds, make_generator(random_state))
     rows, place = rows[usable], np.flatnonzero(usable)
     least = 1 + max(place[part].min() for part in parts)
     if sizes is not None and points[0] < least:
@@ -109,20 +104,33 @@ def answer_curve(
         )
     points = points[points >= least]
 
-    curve = []
-    with quiet_refits(), Parallel(n_jobs) as parallel:
+    curve, template = [], numbered_clone(estimator, n, comparisons.names)
+    # A part may well miss an object. Parallel takes this filter to its workers.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
         for size in points:
-            fits = parallel(delayed(clone(template).fit)(rows[p & (place < size)]) for p in parts)
+            jobs = (delayed(clone(template).fit)(rows[part & (place < size)]) for part in parts)
+            fits = Parallel(n_jobs)(jobs)
             shares = [comparison_agreement(rows[~parts[f]], fits[f]) for f in range(n_folds)]
-            halves = fits[n_folds:]
+            halves = [fit.linkage_matrix_ for fit in fits[n_folds:]]
             stability = np.mean(list(map(_correlate, halves[::2], halves[1::2])))
             curve.append([np.mean(shares), np.std(shares, ddof=1) / np.sqrt(n_folds), stability])
     columns = ["accuracy", "accuracy_error", "stability"]
     return pd.DataFrame(curve, pd.Index(points, name="n_answers"), columns)
 
 
-def _correlate(first: Any, second: Any) -> float:
-    return cophenet(first.linkage_matrix_, cophenet(second.linkage_matrix_))[0]
+def _deal_groups(groups: np.ndarray, n_folds: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """Mark the rows of each fit: first all but one fold, then the two sides of each halving."""
+    group, ids = pd.factorize(groups)
+    check_integer("n_folds", n_folds, 2)
+    if n_folds > len(ids):
+        raise ValueError(f"n_folds is {n_folds}, but the answers form only {len(ids)} group(s).")
+    folds, *halvings = (rng.permutation(len(ids))[group] for _ in range(1 + _N_HALVINGS))
+    parts = [folds % n_folds != fold for fold in range(n_folds)]
+    return parts + [halving % 2 == side for halving in halvings for side in range(2)]
+
+
+def _correlate(first: np.ndarray, second: np.ndarray) -> float:
+    return cophenet(first, cophenet(second))[0]
 
 
 def _check_sizes(sizes: ArrayLike | None, n_rows: int) -> np.ndarray:

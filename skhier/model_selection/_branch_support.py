@@ -1,32 +1,20 @@
 """Branch support by resampling."""
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any, NamedTuple, Self
+import warnings
+from typing import Any
 
 import numpy as np
 from scipy.special import logit
-from sklearn.base import clone
-from sklearn.utils import get_tags
 from sklearn.utils.parallel import Parallel, delayed
-from sklearn.utils.validation import check_is_fitted
 
-from .._base.feature_estimator import FeatureTreeEstimator, check_training_rows, place_rows
-from .._input.judgments import check_comparisons, check_range
-from .._input.labels import check_labels
+from .._base.feature_estimator import FeatureTreeEstimator
 from .._input.parameters import Seed, check_integer, check_option, make_generator
-from .._input.responses import number_raters
-from .._input.views import Views
 from .._progress import track
-from .._quadruplet.base import ComparisonTreeEstimator, had_responses
+from .._quadruplet.base import ComparisonTreeEstimator
 from .._tree.dendrogram import Dendrogram
 from .._tree.overlaps import best_overlaps
-from ._studies import numbered_clone, quiet_refits
+from ._resampling import Study, TrainingRows
 
-Refit = Callable[[np.random.Generator], Dendrogram]
-
-# The share of the rows of features, or of their groups, in each refit. Lower is a harder test.
-_SHARE_OF_ROWS = 0.8
 # Studies with random answers from which the chance level is taken. With more, chance exceeds it
 # more rarely, and each costs as many fits as the support itself.
 _N_RANDOM_STUDIES = 4
@@ -117,46 +105,46 @@ def branch_support(
     check_integer("n_resamples", n_resamples, 1)
     check_option("match", match, ["auto", "exact", "jaccard"])
     if isinstance(estimator, ComparisonTreeEstimator):
-        study = _read_study(estimator, X, responses, raters, groups)
-        refit: Refit = study.refit_half
+        data: Any = Study.of(estimator, X, responses, raters, groups)
     elif isinstance(estimator, FeatureTreeEstimator):
         if responses is not None or raters is not None or return_chance:
             raise ValueError(
                 "responses, raters and return_chance belong to comparisons; "
                 f"{type(estimator).__name__} takes none."
             )
-        refit = _prepare_rows(estimator, X, groups)
+        data = TrainingRows.of(estimator, X, groups)
     else:
         raise TypeError(
             f"estimator must be one of skhier's; got {type(estimator).__name__}. For a Pipeline, "
             "pass pipeline[-1] and pipeline[:-1].transform(X)."
         )
-    exact = isinstance(estimator, ComparisonTreeEstimator) if match == "auto" else match == "exact"
+    exact = isinstance(data, Study) if match == "auto" else match == "exact"
     rng = make_generator(random_state)
 
-    def measure(tree: Dendrogram, refit: Refit) -> np.ndarray:
+    def measure(tree: Dendrogram, data: Study | TrainingRows) -> np.ndarray:
         seeds = rng.integers(2**63 - 1, size=n_resamples).tolist()
         overlaps = Parallel(n_jobs, return_as="generator")(
-            delayed(_match_one_refit)(tree, refit, seed)
+            delayed(_match_one_refit)(tree, data, seed)
             for seed in track(seeds, "resampling", verbose)
         )
         return np.asarray(sum(one == 1 if exact else one for one in overlaps)) / n_resamples
 
-    with quiet_refits():
-        support = measure(estimator.dendrogram_, refit)
+    # A resample may well miss an object. Parallel takes this filter to its workers.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        support = measure(estimator.dendrogram_, data)
         if not return_chance:
             return support
         chance = np.zeros(len(support))
         for _ in range(_N_RANDOM_STUDIES):
-            tossed = study.toss_coins(rng)
+            tossed = data.toss_coins(rng)
             tree = tossed.refit(np.ones(len(tossed.rows), bool), rng)
-            by_chance = _best_near(estimator.dendrogram_, tree, measure(tree, tossed.refit_half))
+            by_chance = _best_near(estimator.dendrogram_, tree, measure(tree, tossed))
             chance = np.maximum(chance, by_chance)
         return support, chance
 
 
-def _match_one_refit(tree: Dendrogram, refit: Refit, seed: int) -> np.ndarray:
-    return best_overlaps(tree, refit(np.random.default_rng(seed)))
+def _match_one_refit(tree: Dendrogram, data: Study | TrainingRows, seed: int) -> np.ndarray:
+    return best_overlaps(tree, data.resample(np.random.default_rng(seed)))
 
 
 def _best_near(tree: Dendrogram, other: Dendrogram, support: np.ndarray) -> np.ndarray:
@@ -168,96 +156,3 @@ def _best_near(tree: Dendrogram, other: Dendrogram, support: np.ndarray) -> np.n
     own, theirs = (logit(one.sizes[:-1] / one.n_leaves) for one in (tree, other))
     alike = np.abs(own[:, None] - theirs) <= np.log(2)
     return np.append((alike * support[:-1]).max(axis=1, initial=0), 1)
-
-
-def _prepare_rows(model: FeatureTreeEstimator, X: Any, groups: Any) -> Refit:
-    if get_tags(model).input_tags.pairwise:
-        raise ValueError("branch_support resamples rows of features, not a precomputed matrix.")
-    views = check_training_rows(model, X)
-    template = clone(model).set_params(view_sizes=None)
-    return partial(_refit_rows, template, views, _number_groups(groups, len(views)))
-
-
-def _refit_rows(
-    template: Any, views: Views, groups: np.ndarray, rng: np.random.Generator
-) -> Dendrogram:
-    drawn = _draw_groups(groups, _SHARE_OF_ROWS, rng)
-    if drawn.sum() < 2:
-        drawn[rng.choice(np.flatnonzero(~drawn))] = True
-    model = _quiet_clone(template, rng).fit(views[drawn])
-    leaves = np.cumsum(drawn) - 1
-    if not drawn.all():
-        leaves[~drawn] = place_rows(model, views[~drawn])[0]
-    return model.dendrogram_.induced_tree(leaves)
-
-
-class _Study(NamedTuple):
-    """Ordered comparisons of indices, with the weight and the group of each."""
-
-    template: Any
-    rows: np.ndarray
-    weights: np.ndarray
-    groups: np.ndarray
-
-    def refit(self, drawn: np.ndarray, rng: np.random.Generator) -> Dendrogram:
-        """Fit the drawn rows. One of weight w takes part with the chance w."""
-        kept = drawn & (rng.random(len(drawn)) < self.weights)
-        return clone(self.template).fit(self.rows[kept if kept.any() else drawn]).dendrogram_
-
-    def refit_half(self, rng: np.random.Generator) -> Dendrogram:
-        return self.refit(_draw_groups(self.groups, 0.5, rng), rng)
-
-    def toss_coins(self, rng: np.random.Generator) -> Self:
-        is_turned = rng.random((len(self.rows), 1)) < 0.5
-        return self._replace(rows=np.where(is_turned, self.rows[:, [2, 3, 0, 1]], self.rows))
-
-
-def _read_study(model: Any, X: Any, responses: Any, raters: Any, groups: Any) -> _Study:
-    check_is_fitted(model)
-    if responses is None and had_responses(model):
-        raise ValueError("The estimator was fitted with responses: pass them here too.")
-    comparisons, n = check_comparisons(X, responses), model.n_leaves_
-    if comparisons.names != model.object_names_:
-        raise ValueError("X must be the comparisons of the fit, but it names other objects.")
-    check_range(comparisons.quadruplets, n, f"the tree has {n} leaves")
-    n_rows = len(comparisons.signs)
-    weights = _weigh_rows(model, groups if raters is None else raters, n_rows)
-    counts = (comparisons.signs != 0) & (weights > 0)
-    if not counts.any():
-        raise ValueError("Every answer is a tie, so there is nothing to resample.")
-    template, rows = numbered_clone(model, n, model.object_names_), comparisons.quadruplets[counts]
-    return _Study(template, rows, weights[counts], _number_groups(groups, n_rows, counts))
-
-
-def _weigh_rows(model: Any, raters: Any, n_rows: int) -> np.ndarray:
-    known = model.rater_weights_
-    if min(known.values(), default=1) == 1:
-        return np.ones(n_rows)
-    if raters is not None:
-        rater, ids = number_raters(raters, n_rows, "raters")
-        if set(ids) == set(known):
-            return np.array([known[who] for who in ids])[rater]
-    raise ValueError("The estimator was fitted with raters: pass the same here as raters=.")
-
-
-def _number_groups(groups: Any, n_rows: int, used: Any = slice(None)) -> np.ndarray:
-    if groups is None:
-        return np.arange(len(np.arange(n_rows)[used]))
-    ids, numbers = np.unique(
-        check_labels(groups, n_rows, None, "groups")[used], return_inverse=True
-    )
-    if len(ids) < 2:
-        raise ValueError("groups must hold at least two groups, or there is nothing to resample.")
-    return numbers
-
-
-def _draw_groups(groups: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
-    """Mark the rows of a random share of the groups, without replacement."""
-    n_groups = groups.max() + 1
-    return np.isin(groups, rng.permutation(n_groups)[: max(1, int(share * n_groups))])
-
-
-def _quiet_clone(template: Any, rng: np.random.Generator) -> Any:
-    model = clone(template)
-    settings = {"n_clusters": 1, "verbose": False, "random_state": int(rng.integers(2**31 - 1))}
-    return model.set_params(**{k: v for k, v in settings.items() if k in model.get_params()})

@@ -14,8 +14,8 @@ from .._tree.dendrogram import Dendrogram
 from ._coloring import Coloring, chosen_cut, color_tree
 from ._style import INK, MOST_NAMES, add_legend, axes_or_new, distinct_rows, literal, shortened
 
-_STRIP_COLUMNS, _STRIP_ROWS = 400, 24
-_GRID = 400  # lines that agree to this many parts of the picture are drawn once
+_STRIP_COLUMNS, _STRIP_ROWS = 400, 24  # pixels; more show finer mixes of labels
+_GRID = 400  # lines that agree to one part in this many are drawn once; higher draws more
 
 
 def dendrogram(

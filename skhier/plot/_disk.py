@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 
 from .._tree.convert import as_dendrogram, final_estimator
 from .._tree.dendrogram import Dendrogram
-from ._coloring import chosen_cut, color_tree
+from ._coloring import Coloring, chosen_cut, color_tree
 from ._style import GREY, MOST_NAMES, add_legend, axes_or_new, distinct_rows, literal, shortened
 
-_GRID = 150  # edges that agree to this many parts of the radius are drawn once
+_GRID = 150  # edges that agree to one part in this many are drawn once; higher draws more
 _STEPS = 24  # points along each edge; more give rounder curves and a larger file
 
 
@@ -63,25 +63,9 @@ def disk(
     n_clusters, tree = chosen_cut(tree, labels, n_clusters), as_dendrogram(tree)
     coloring, n = color_tree(tree, labels, n_clusters), tree.n_leaves
     leaves = _round_the_rim(tree) if embedding is None else _checked_points(embedding, n)
-    klein = _place_nodes(tree, leaves)
     ax = axes_or_new(ax, (7.4, 6))
 
-    nodes, parents = tree.children.ravel(), np.repeat(np.arange(n, 2 * n - 1), 2)
-    points = _to_poincare(klein)
-    kept = distinct_rows(np.hstack([points[nodes], points[parents]]), _GRID)
-    nodes, parents = nodes[kept], parents[kept]
-    widths = 0.35 + 2.2 * (tree.layout.sizes[nodes] / n) ** 0.35
-    edges = list(_geodesics(klein[nodes], klein[parents]))
-    ax.add_patch(Circle((0, 0), 1, facecolor="#f8f9fb", edgecolor=GREY, linewidth=0.6, zorder=0))
-    ax.add_collection(
-        LineCollection(edges, colors=coloring.of(nodes), linewidths=widths, capstyle="round")
-    )
-    shown = distinct_rows(leaves, 4 * _GRID)
-    area = np.clip(2000 / n, 5, 30)
-    x, y = leaves[shown].T
-    ax.scatter(x, y, s=area, c=coloring.of(shown), linewidths=0, zorder=3)
-    ax.plot(*points[-1], "o", color=coloring.of(np.array([-1]))[0], markersize=5)
-
+    _draw_tree(ax, tree, leaves, coloring)
     reach = 1.03
     if embedding is None and tree.names is not None and n <= MOST_NAMES:
         reach /= 1 - _name_leaves(ax, leaves, [shortened(name, 20) for name in tree.names])
@@ -104,6 +88,25 @@ def _checked_points(embedding: ArrayLike, n: int) -> np.ndarray:
     if not inside.all():
         raise ValueError(f"Row {inside.argmin()} of embedding is not inside the unit circle.")
     return points
+
+
+def _draw_tree(ax: Axes, tree: Dendrogram, leaves: np.ndarray, coloring: Coloring) -> None:
+    n, klein = tree.n_leaves, _place_nodes(tree, leaves)
+    nodes, parents = tree.children.ravel(), np.repeat(np.arange(n, 2 * n - 1), 2)
+    points = _to_poincare(klein)
+    kept = distinct_rows(np.hstack([points[nodes], points[parents]]), _GRID)
+    nodes, parents = nodes[kept], parents[kept]
+    widths = 0.35 + 2.2 * (tree.layout.sizes[nodes] / n) ** 0.35
+    edges = list(_geodesics(klein[nodes], klein[parents]))
+    ax.add_patch(Circle((0, 0), 1, facecolor="#f8f9fb", edgecolor=GREY, linewidth=0.6, zorder=0))
+    ax.add_collection(
+        LineCollection(edges, colors=coloring.of(nodes), linewidths=widths, capstyle="round")
+    )
+    shown = distinct_rows(leaves, 4 * _GRID)
+    area = np.clip(2000 / n, 5, 30)
+    x, y = leaves[shown].T
+    ax.scatter(x, y, s=area, c=coloring.of(shown), linewidths=0, zorder=3)
+    ax.plot(*points[-1], "o", color=coloring.of(np.array([-1]))[0], markersize=5)
 
 
 def _place_nodes(tree: Dendrogram, leaves: np.ndarray) -> np.ndarray:

@@ -13,8 +13,8 @@ from .._input.parameters import check_integer
 from .._taxonomy.estimator import Taxonomy, profile_groups
 from ._style import INK, axes_or_new, literal, shortened
 
-_MOST_GROUPS = 40
-_WIDEST_SCORE = 2.0
+_MOST_GROUPS = 40  # at the default level; more make a taller figure
+_WIDEST_SCORE = 2.0  # the z-score of the strongest colour; higher makes the picture paler
 
 
 def heatmap(
@@ -68,9 +68,8 @@ def heatmap(
     n_rows, n_columns = scores.shape
     if not n_columns:
         raise ValueError("This taxonomy has no markers to draw: it has one group, or no features.")
-    if ax is None:
-        ax = axes_or_new(ax, (5 + 0.18 * n_columns, 2.2 + 0.25 * n_rows))
-        ax.figure.set(layout_engine="constrained")  # the compressed layout cuts off long names
+    # The compressed layout would cut off long names.
+    ax = axes_or_new(ax, (5 + 0.18 * n_columns, 2.2 + 0.25 * n_rows), "constrained")
 
     image = ax.imshow(scores, "RdBu_r", aspect="auto", vmin=-_WIDEST_SCORE, vmax=_WIDEST_SCORE)
     width = 0.07 * n_columns * min(level + 1, 4)

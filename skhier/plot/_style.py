@@ -10,22 +10,22 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 INK, GREY = "#1f2933", "#8793a0"
-MOST_NAMES = 120
+MOST_NAMES = 120  # leaves that are named; more names would overlap or shrink past reading
 
-_LEGEND_ROWS = 15
+_LEGEND_ROWS = 15  # in each of up to two columns
 _CJK_FONTS = (
     *("Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Hiragino Sans"),
     *("Microsoft YaHei", "Arial Unicode MS", "WenQuanYi Micro Hei"),
 )
 
 
-def axes_or_new(ax: Axes | None, size: tuple[float, float]) -> Axes:
+def axes_or_new(ax: Axes | None, size: tuple[float, float], layout: str = "compressed") -> Axes:
     """Return ``ax``, or the Axes of a new pyplot figure of this size in inches."""
     if ax is not None:
         return ax
     from matplotlib import pyplot  # only here, because it picks a back end
 
-    return pyplot.subplots(figsize=size, layout="compressed")[1]
+    return pyplot.subplots(figsize=size, layout=layout)[1]
 
 
 def literal() -> dict[str, Any]:

@@ -43,7 +43,7 @@ def subtree(
     node : int, optional
         The branch, such as from :meth:`skhier.Dendrogram.common_ancestor`. By default the root.
     max_leaves : int, default=12
-        A larger branch is sampled evenly from its first leaf to its last.
+        The most leaves to show. A larger branch is sampled evenly from its first leaf to its last.
     labels : array-like of shape (n,), optional
         Known classes, written under the names of the leaves that have one.
     ax : matplotlib Axes, optional
@@ -67,23 +67,13 @@ def subtree(
     picks = np.linspace(0, len(members) - 1, min(max_leaves, len(members)))
     leaves = members[np.rint(picks).astype(np.intp)]
     stacks = _image_stacks(images, tree)
-    captions = [shortened(tree.names[leaf]) if tree.names else f"#{leaf}" for leaf in leaves]
-    if labels is not None:
-        codes, classes = encode_labels(labels, tree.n_leaves, tree.names)
-        for column, leaf in enumerate(leaves):
-            if codes[leaf] >= 0:
-                captions[column] += "\n" + shortened(classes[codes[leaf]])
-
+    captions = _captions(tree, leaves, labels)
     merges = _merges_among(tree, leaves)
     top = max((merge[-1] for merge in merges), default=0) + 0.25
     rows = [np.array([stack[leaf] for leaf in leaves], np.float64) for stack in stacks.values()]
     *row_tops, floor = -np.cumsum([0, *(_fitted_size(row)[0] + _GAP for row in rows)])
     ax = axes_or_new(ax, (0.72 * len(leaves) + 1.4, 0.72 * (top - floor + 0.6) + 0.3))
-    for ancestor, (left_x, left_y), (right_x, right_y), y in merges:
-        ax.plot([left_x, left_x, right_x, right_x], [left_y, y, y, right_y], color=GREY, lw=1.2)
-        box = {"boxstyle": "round,pad=0.3", "facecolor": "white", "edgecolor": GREY}
-        x = (left_x + right_x) / 2
-        ax.text(x, y, f"#{ancestor}", ha="center", va="center", size=7, color=INK, bbox=box)
+    _draw_merges(ax, merges)
     frames = palette(len(stacks))
     for row, row_top, frame in zip(rows, row_tops, frames, strict=True):
         _draw_thumbnails(ax, row, row_top, frame)
@@ -129,6 +119,14 @@ def _merges_among(tree: Dendrogram, leaves: np.ndarray) -> list[tuple[Any, ...]]
     return merges
 
 
+def _draw_merges(ax: Axes, merges: list[tuple[Any, ...]]) -> None:
+    for ancestor, (left_x, left_y), (right_x, right_y), y in merges:
+        ax.plot([left_x, left_x, right_x, right_x], [left_y, y, y, right_y], color=GREY, lw=1.2)
+        box = {"boxstyle": "round,pad=0.3", "facecolor": "white", "edgecolor": GREY}
+        x = (left_x + right_x) / 2
+        ax.text(x, y, f"#{ancestor}", ha="center", va="center", size=7, color=INK, bbox=box)
+
+
 def _fitted_size(pixels: np.ndarray) -> np.ndarray:
     return _SIDE * np.divide(pixels.shape[1:3], max(pixels.shape[1:3]))
 
@@ -143,6 +141,15 @@ def _draw_thumbnails(ax: Axes, pixels: np.ndarray, top: float, frame: str) -> No
         left, bottom = x - width / 2, top - height
         ax.imshow(image, cmap="gray", vmin=0, vmax=1, extent=(left, left + width, bottom, top))
         ax.add_patch(Rectangle((left, bottom), width, height, fill=False, color=frame, lw=2))
+
+
+def _captions(tree: Dendrogram, leaves: np.ndarray, labels: ArrayLike | None) -> list[str]:
+    names = [shortened(tree.names[leaf]) if tree.names else f"#{leaf}" for leaf in leaves]
+    if labels is None:
+        return names
+    codes, classes = encode_labels(labels, tree.n_leaves, tree.names)
+    lines = [f"\n{shortened(classes[code])}" if code >= 0 else "" for code in codes[leaves]]
+    return [name + line for name, line in zip(names, lines, strict=True)]
 
 
 def _write_captions(ax: Axes, captions: list[str], top: float) -> None:

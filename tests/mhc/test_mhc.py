@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from skhier import MHC, Views, dendrogram_purity_score
-from skhier._mhc import directions
+from skhier._mhc import directions, missing_views
 from skhier._neighbors import approximate, search
 
 
@@ -190,7 +190,7 @@ def test_each_of_many_views_is_filled_from_the_nearest_rows_that_have_it(share_m
     ]
     similarity = sum(cosines(view, view) for view in views)
     polars = directions.read_polar(Views(views, mask=mask))
-    filled = directions.fill_directions(polars, mask, np.random.default_rng(0))
+    filled = missing_views.fill_directions(polars, mask, np.random.default_rng(0))
     for view, has, polar in zip(views, mask.T, filled, strict=True):
         donors = np.argsort(-similarity[:, has])[:, : min(10, int(has.sum() ** 0.5))]
         expected = np.where(has[:, None], view, view[has][donors].mean(axis=1))

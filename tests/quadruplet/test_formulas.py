@@ -10,7 +10,7 @@ from skhier._quadruplet.cluster_votes import ClusterVotes
 from skhier._quadruplet.kernel import quadruplet_kernel
 from skhier._quadruplet.points import DIMENSIONS, _loss_and_gradient
 from skhier._quadruplet.votes import count_votes
-from skhier.active._interview import interview
+from skhier.active._interview import Interview
 from skhier.active._landmarks import ask_for_kernel, plan_questions
 from skhier.datasets import make_oracle, sample_triplets
 from skhier.metrics import aari, comparison_agreement, comparison_revenue, dasgupta_cost
@@ -26,11 +26,10 @@ def test_golden_kernels(golden):
     votes = count_votes(golden["quadruplets"], 24, True)
     assert_array_equal(quadruplet_kernel(votes), golden["kernel"])
     assert_array_equal(quadruplet_kernel(votes) + 2 * votes.net_wins(), golden["kernel_self"])
-    with interview(make_oracle(golden["similarity"]), active.Answers(), 500) as ask:
-        plan = plan_questions(
-            ask, 24, None, golden["active_references"], None, np.random.default_rng(0)
-        )
-        assert_array_equal(ask_for_kernel(ask, 24, plan, True, False), golden["kernel_active"])
+    ask = Interview(make_oracle(golden["similarity"]), None, 500).ask
+    references, rng = golden["active_references"], np.random.default_rng(0)
+    plan = plan_questions(ask, 24, None, references, None, rng)
+    assert_array_equal(ask_for_kernel(ask, 24, plan, True, False), golden["kernel_active"])
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,8 @@ import torch
 
 # Adam's usual constants: how slowly the two averages forget, and a guard against dividing by 0.
 _MEAN_DECAY, _SQUARE_DECAY, _EPSILON = 0.9, 0.999, 1e-8
-# A step that would leave the disk ends at this radius.
+# A step that would leave the disk ends at this radius. Nearer to 1, points can sink deeper, where
+# their steps become too short to bring them back.
 _RIM = 1 - 1e-5
 
 

@@ -77,14 +77,14 @@ def train_from_tree(
 
     best, losses = regraft(crown.children, weights, crown.sizes, moves), [np.empty(0)]
     for n_steps in track(_rounds(settings.n_steps, _STEPS_A_ROUND), "disk", verbose):
-        trainer = DiskTrainer(_free_points(best), _TREE_RADIUS, settings, device)
+        trainer = DiskTrainer(_starting_points(best), _TREE_RADIUS, settings, device)
         losses.append(trainer.train(sampler, n_steps))
         rival = regraft(decode(trainer.embedding()), weights, crown.sizes, moves)
         best = keep_cheaper_parts(best, rival, weights, crown.sizes, moves.least_gain)
     return crown.with_top(balance_if_free(best, weights, crown.sizes)), np.concatenate(losses)
 
 
-def _free_points(children: np.ndarray) -> np.ndarray:
+def _starting_points(children: np.ndarray) -> np.ndarray:
     """Lay out a tree, with each point so deep that its steps are in scale with its nearer gap.
 
     A Riemannian step of length s turns a point at hyperbolic depth d by s / sinh d.
