@@ -7,30 +7,28 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.utils import Tags, get_tags
-from sklearn.utils.validation import check_is_fitted
 
 from .._input.blocks import RowFunction, gather, is_lazy, is_small, map_blocks, scan
 from .._input.fingerprints import find_first_copies, fingerprint_rows
 from .._input.frames import is_frame
 from .._input.gate import as_views, check_values, count_rows
 from .._input.matrices import MOST_ROWS
-from .._input.schema import conform_views, join_columns
-from .._input.views import Views, selection_of
+from .._input.schema import join_columns
+from .._input.views import Views
 from .._input.wide import UsedColumns, find_used_columns, narrow_views
 from .cohesion import MOST_SCORED_ROWS, neighbor_cohesion
+from .estimator import ViewsMixin
 from .tree_estimator import TreeEstimator
 
 
-class FeatureTreeEstimator(TreeEstimator):
+class FeatureTreeEstimator(ViewsMixin, TreeEstimator):
     """A tree over rows of features. Subclasses write ``_fit`` and ``_nearest_leaves``."""
 
     view_sizes: Sequence[int] | None
     verbose: bool
     _removes_batches = False
     _fits_in_blocks = False  # whether ``_fit`` takes Dask arrays as they are
-    # Only a fit on AnnData, or on a very wide sparse view, sets these.
-    _selection_: dict[str, Any] | None = None
-    _used_columns_: UsedColumns | None = None
+    _used_columns_: UsedColumns | None = None  # only a very wide sparse view sets it
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Build the tree.
@@ -133,12 +131,7 @@ class FeatureTreeEstimator(TreeEstimator):
                 "CMHHC does.",
                 stacklevel=3,
             )
-        if selection := selection_of(views):
-            self._selection_ = selection
-        self.n_features_in_ = views.shape[1]
-        self.view_names_ = views.view_names
-        self.view_sizes_ = views.view_sizes
-        self._column_names_ = views.feature_names
+        self._remember_views(views)
         if not self._fits_in_blocks or is_small(views):
             views = gather(views, self.verbose)
         used = [find_used_columns(matrix) for matrix in views.arrays]
@@ -156,9 +149,7 @@ class FeatureTreeEstimator(TreeEstimator):
 
     def _check_new_views(self, X: Any) -> Views:
         """Match ``X`` to the fitted views. ``_map_blocks`` checks the values of Dask arrays."""
-        check_is_fitted(self)
-        seen = self.view_names_, self.view_sizes_, self._column_names_
-        views = conform_views(X, *seen, type(self).__name__, self._selection_)
+        views = self._conform_views(X)
         if len(views) == 0:
             raise ValueError("X has 0 sample(s), while a minimum of 1 is required.")
         return views if is_lazy(views) else check_values(views)

@@ -1,23 +1,18 @@
-"""What all five estimators share: a fit that is all or nothing, and the tree attributes."""
+"""What all five estimators share: the attributes that follow from a tree."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Self
+from collections.abc import Sequence
 
 import numpy as np
 from sklearn.base import ClusterMixin
 
-from .._input.parameters import check_integer
-from .._saving.migrations import VersionedEstimator
+from .._input.parameters import check_integer_or_auto
 from .._tree.assemble import SortedMerges
 from .._tree.dendrogram import Dendrogram
+from .estimator import AtomicEstimator
 
 
-class TreeEstimator(ClusterMixin, VersionedEstimator):
-    """An estimator whose result is one ``Dendrogram``.
-
-    Fitted attributes end in an underscore, private ones too (``_vectors_``).
-    """
+class TreeEstimator(ClusterMixin, AtomicEstimator):
+    """An estimator whose result is one ``Dendrogram``."""
 
     n_clusters: int | str
 
@@ -26,17 +21,8 @@ class TreeEstimator(ClusterMixin, VersionedEstimator):
         """The height of each merge in ``children_``, as in ``AgglomerativeClustering``."""
         return self.linkage_matrix_[:, 2]
 
-    @contextmanager
-    def _fitting(self) -> Iterator[Self]:
-        """Yield an unfitted twin, whose state replaces ours in one step if all goes well."""
-        twin = object.__new__(type(self))
-        twin.__dict__.update((k, v) for k, v in vars(self).items() if not k.endswith("_"))
-        yield twin
-        self.__dict__ = twin.__dict__
-
     def _check_n_clusters(self, n_leaves: int) -> None:
-        if not (isinstance(self.n_clusters, str) and self.n_clusters == "auto"):
-            check_integer("n_clusters, unless it is 'auto',", self.n_clusters, 1, n_leaves)
+        check_integer_or_auto("n_clusters", self.n_clusters, 1, n_leaves)
 
     def _set_tree(
         self,

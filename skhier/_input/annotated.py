@@ -77,31 +77,6 @@ def read_modalities(named: Mapping[str, Any], layer: Layer) -> dict[str, Modalit
     return modalities
 
 
-def pair_cells(
-    modalities: Mapping[str, Modality], cells: pd.Index | None
-) -> tuple[pd.Index, dict[str, np.ndarray | None]]:
-    """Return the cells, by default those of all modalities, and each view's row for each or -1.
-
-    A view whose rows are already in place gets None.
-    """
-    own = {name: m.cells for name, m in modalities.items() if m.cells is not None}
-    first, *others = own.values()
-    if cells is None:
-        alike = all(first.equals(other) for other in others)
-        cells = first if alike else first.append(others).unique()
-    rows: dict[str, np.ndarray | None] = dict.fromkeys(modalities)
-    moved = {name: index for name, index in own.items() if not index.equals(cells)}
-    rows |= {name: _find_cells(cells, index, name) for name, index in moved.items()}
-    if moved and (unnamed := [name for name in modalities if name not in own]):
-        raise ValueError(
-            f"The modalities list different cells, or list them in different orders, so the rows "
-            f"of view {unnamed[0]!r}, which have no names, cannot be paired with them."
-        )
-    if moved and others:
-        _warn_of_doubtful_names(own)
-    return cells, rows
-
-
 def read_obs_column(X: Any, column: str, cells: Sequence[str]) -> pd.Series | None:
     """Return each cell's value in an ``obs`` column, or None if no table of ``X`` has it.
 
@@ -151,36 +126,3 @@ def _read_matrix(data: Any, key: str, owner: str = "The AnnData object") -> Moda
         if key not in data.obsm:
             return Modality(data.raw.X, data.obs_names, tuple(map(str, data.raw.var_names)))
     return Modality(data.obsm[key], data.obs_names, None)
-
-
-def _find_cells(cells: pd.Index, own: pd.Index, name: str) -> np.ndarray:
-    if not own.is_unique:
-        raise ValueError(
-            f"Cells cannot be aligned by name: {own[own.duplicated()][0]!r} repeats in "
-            f"modality {name!r}."
-        )
-    unlisted = own.difference(cells, sort=False)
-    if len(unlisted):
-        raise ValueError(
-            f"Cell {unlisted[0]!r} is in modality {name!r} but not in the MuData object's "
-            "obs_names. Call its update() method first."
-        )
-    return own.get_indexer(cells)
-
-
-def _warn_of_doubtful_names(cells: Mapping[str, pd.Index]) -> None:
-    for name, own in cells.items():
-        others = [index for other, index in cells.items() if other != name]
-        if len(own) and not any(own.isin(index).any() for index in others):
-            warnings.warn(
-                f"Modality {name!r} shares no cell name with the others, so none of its cells is "
-                f"paired. Its first is {own[0]!r}: look for a prefix or a suffix in obs_names.",
-                stacklevel=2,
-            )
-            return
-    if all(own.equals(pd.RangeIndex(len(own)).astype(str)) for own in cells.values()):
-        warnings.warn(
-            "The modalities have different numbers of cells, which are only numbered, so they are "
-            "paired by position. Set obs_names if that is wrong.",
-            stacklevel=2,
-        )

@@ -33,6 +33,13 @@ def row_names_of(index: pd.Index) -> tuple[str, ...] | None:
     return None if index.equals(pd.RangeIndex(len(index))) else tuple(map(str, index))
 
 
+def column_names_of(table: Any) -> tuple[str, ...] | None:
+    """Return the column names of a pandas DataFrame, if all are text, and otherwise None."""
+    if isinstance(table, pd.DataFrame) and all(isinstance(name, str) for name in table.columns):
+        return tuple(table.columns)
+    return None
+
+
 def _read_column(column: nw.Series) -> pd.Series:
     if column.dtype.is_numeric() or column.dtype.is_temporal():
         return pd.Series(column.to_numpy(), name=column.name)

@@ -36,26 +36,22 @@ def as_views(X: Any, view_sizes: Sequence[int] | None = None) -> Views:
     """Return ``X`` as Views, without reading its values."""
     if isinstance(X, Views):
         views = X
-    elif sparse.issparse(X):  # asked first, because a DOK matrix is also a dict
-        views = Views([X])
     elif is_annotated(X) or isinstance(X, Mapping) or _is_list_of_matrices(X):
         views = Views(X)
     elif is_frame(X) and view_sizes is None:
         views = Views(_split_by_prefix(as_pandas(X)))
     else:
         views = Views([X])
-    if view_sizes is None:
-        return views
-    return _split_by_sizes(views, view_sizes)
+    return views if view_sizes is None else _split_by_sizes(views, view_sizes)
 
 
 def count_rows(X: Any) -> int:
     """Return the most rows that any matrix in ``X`` declares, before anything is converted."""
-    if hasattr(X, "shape") or not isinstance(X, Mapping | list | tuple):
-        return int(np.nan_to_num(next(iter(getattr(X, "shape", ())), 0)))
-    is_several = isinstance(X, Mapping) or _is_list_of_matrices(X)
-    parts = X.values() if isinstance(X, Mapping) else X
-    return max(map(count_rows, parts), default=0) if is_several else len(X)
+    if hasattr(X, "shape"):  # a Dask array's may hold NaN
+        return int(np.nan_to_num(X.shape[0])) if X.shape else 0
+    if isinstance(X, Mapping) or _is_list_of_matrices(X):
+        return max(map(count_rows, X.values() if isinstance(X, Mapping) else X), default=0)
+    return len(X) if isinstance(X, list | tuple) else 0
 
 
 def as_numbers(views: Views) -> Views:
@@ -72,11 +68,7 @@ def find_present_rows(view: Views) -> np.ndarray:
     matrix, present = view.arrays[0], presence_of(view)[:, 0]
     if is_table(matrix):
         return present & pd.DataFrame(matrix).notna().any(axis=1).to_numpy()
-    if matrix.dtype.kind != "f":
-        return present
-    for rows in row_blocks(matrix):
-        present[rows] &= _count_per_row(read_rows(matrix, rows), np.isnan) < matrix.shape[1]
-    return present
+    return present & (_count_non_finite(matrix)[0] < matrix.shape[1])
 
 
 def _is_list_of_matrices(X: Any) -> bool:
@@ -126,25 +118,27 @@ def _split_by_sizes(views: Views, view_sizes: Sequence[int]) -> Views:
 
 
 def _check_view(views: Views, view: int, numbers: Sequence[int] | None) -> np.ndarray:
-    matrix = views.arrays[view]
-    present = np.ones(len(views), bool) if views.mask is None else views.mask[:, view].copy()
-    if matrix.dtype.kind != "f":
-        return present
-    for rows in row_blocks(matrix):
-        block = read_rows(matrix, rows)
-        if np.isfinite(block.data if sparse.issparse(block) else block).all():
-            continue
-        nans, infinities = _count_per_row(block, np.isnan), _count_per_row(block, np.isinf)
-        present[rows] &= nans < matrix.shape[1]
-        stray = present[rows] & (nans + infinities > 0)
-        if stray.any():
-            row = int(stray.argmax())
-            raise ValueError(
-                f"View {views.view_names[view]!r} contains {'NaN' if nans[row] else 'infinity'}, "
-                f"first in row {_describe_row(views, rows.start + row, numbers)}. Fill or drop "
-                "such values; only a row that is all NaN marks a missing view."
-            )
+    nans, infinities = _count_non_finite(views.arrays[view])
+    present = presence_of(views)[:, view] & (nans < views.view_sizes[view])
+    stray = present & (nans + infinities > 0)
+    if stray.any():
+        row = int(stray.argmax())
+        raise ValueError(
+            f"View {views.view_names[view]!r} contains {'NaN' if nans[row] else 'infinity'}, "
+            f"first in row {_describe_row(views, row, numbers)}. Fill or drop such values; only a "
+            "row that is all NaN marks a missing view."
+        )
     return present
+
+
+def _count_non_finite(matrix: Matrix) -> np.ndarray:
+    """Return each row's number of NaN, and its number of infinities."""
+    counts = np.zeros((2, matrix.shape[0]), np.intp)
+    for rows in row_blocks(matrix) if matrix.dtype.kind == "f" else ():
+        block = read_rows(matrix, rows)
+        if not np.isfinite(block.data if sparse.issparse(block) else block).all():
+            counts[:, rows] = _count_per_row(block, np.isnan), _count_per_row(block, np.isinf)
+    return counts
 
 
 def _count_per_row(block: Matrix, test: np.ufunc) -> np.ndarray:

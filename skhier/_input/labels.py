@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .frames import as_pandas
+from .frames import as_pandas, row_names_of
 
 
 def read_labels(
@@ -52,7 +52,7 @@ def check_labels(y: Any, n_rows: int, names: Sequence[str] | None, argument: str
 def _one_per_row(y: Any, n_rows: int, names: Sequence[str] | None, argument: str) -> np.ndarray:
     if y is None:
         raise ValueError(f"{argument} is None, but this score needs one label per row.")
-    labels = _as_array(in_order_of(names, y, argument))
+    labels = _as_array(_in_order_of(names, y, argument))
     if labels.shape not in ((n_rows,), (n_rows, 1)):
         raise ValueError(
             f"{argument} must hold one label for each of the {n_rows} rows or objects; "
@@ -66,21 +66,15 @@ def _as_array(y: Any) -> np.ndarray:
     return np.asarray(as_pandas(y), dtype=object if isinstance(y, list | tuple) else None)
 
 
-def in_order_of(names: Sequence[str] | None, y: Any, argument: str) -> Any:
+def _in_order_of(names: Sequence[str] | None, y: Any, argument: str) -> Any:
+    """Match a dict, or pandas labels whose index names the rows, to the rows' names."""
     if isinstance(y, Mapping):
         if names is None:
             raise ValueError(f"{argument} maps names to labels, but the rows have no names.")
         by_name = {str(name): label for name, label in y.items()}
-    elif names is not None and hasattr(y, "iloc"):
-        index = y.index.tolist()
-        if index == list(range(len(index))) or tuple(map(str, index)) == tuple(names):
-            return y
-        by_name = dict(zip(map(str, index), y.to_numpy(), strict=True))
-        known = [name in by_name for name in names]
-        # An index that shares no name with the rows, or only numbers by chance, names nothing.
-        if not any(known) or (y.index.dtype.kind in "iu" and not all(known)):
-            return y
-        if len(by_name) < len(index):
+    elif names is not None and hasattr(y, "iloc") and _is_index_of(y.index, names):
+        by_name = dict(zip(map(str, y.index), y.to_numpy(), strict=True))
+        if len(by_name) < len(y):
             repeated = y.index[y.index.duplicated()][0]
             raise ValueError(f"{argument} cannot be matched by name: {repeated!r} repeats.")
     else:
@@ -89,3 +83,11 @@ def in_order_of(names: Sequence[str] | None, y: Any, argument: str) -> Any:
         return [by_name[name] for name in names]
     except KeyError as error:
         raise ValueError(f"{argument} has no label for {error.args[0]!r}.") from None
+
+
+def _is_index_of(index: pd.Index, names: Sequence[str]) -> bool:
+    """Whether the index holds these names in another order. Numbers may match some by chance."""
+    listed = row_names_of(index)
+    if listed is None or listed == tuple(names):
+        return False
+    return set(listed).issuperset(names) if index.dtype.kind in "iu" else bool({*listed} & {*names})

@@ -18,6 +18,14 @@ def check_integer(name: str, value: Any, low: int, high: int | None = None) -> N
         raise ValueError(f"{name} must be an integer {span}; got {value!r}.")
 
 
+def check_integer_or_auto(name: str, value: Any, low: int, high: int | None = None) -> int | None:
+    """Return the whole number from ``low`` to ``high``, or None for "auto"."""
+    if isinstance(value, str) and value == "auto":
+        return None
+    check_integer(f"{name}, unless it is 'auto',", value, low, high)
+    return int(value)
+
+
 def check_real(
     name: str, value: Any, low: float, high: float = math.inf, *, ends: str = "[)"
 ) -> None:

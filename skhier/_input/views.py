@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from copy import copy
+from types import EllipsisType
 from typing import Any, NoReturn
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
@@ -15,14 +15,14 @@ from .annotated import (
     Layer,
     holds_annotated,
     is_annotated,
-    pair_cells,
     read_modalities,
     read_object,
     read_obs_column,
 )
-from .frames import as_pandas, row_names_of
+from .frames import as_pandas, column_names_of
 from .labels import read_batches
 from .matrices import Matrix, as_view, is_table, read_rows, take_rows
+from .pairing import align_frames, pair_cells
 
 
 class Views:
@@ -93,12 +93,7 @@ class Views:
         column = batch if isinstance(batch, str) else None
         source = views if isinstance(views, Views) or is_annotated(views) else _name_views(views)
         if holds_annotated(source):
-            self._read_annotated(source, layer)
-            self._selection = {"layer": layer, "batch": column}
-            if column is not None:
-                batch = read_obs_column(source, column, self.row_names or ())
-                if batch is None:
-                    raise ValueError(f"batch={column!r} is not a column of obs.")
+            self._read_annotated(source, layer, column)
         elif layer is not None or column is not None:
             raise ValueError(
                 "layer=, and batch= as the name of a column, need AnnData or MuData. Give other "
@@ -107,47 +102,48 @@ class Views:
         elif isinstance(source, Views):
             vars(self).update(vars(source))
         else:
+            source, self.row_names = align_frames(source)
             self._read_matrices(source)
-        counts = dict(zip(self.view_names, (a.shape[0] for a in self.arrays), strict=True))
-        if len(set(counts.values())) > 1:
-            listing = ", ".join(f"{name!r} has {count}" for name, count in counts.items())
-            raise ValueError(f"All views need the same number of rows, but {listing}.")
+        self._check_lengths()
         if row_names is not None:
-            self.row_names = tuple(map(str, row_names))
-            if len(self.row_names) != len(self):
-                raise ValueError(
-                    f"row_names has {len(self.row_names)} entries for {len(self)} rows."
-                )
+            self.row_names = _checked_names(row_names, len(self))
         if mask is not None:
-            given = _checked_mask(mask, (len(self), len(self.arrays)))
-            self.mask = given if self.mask is None else given & self.mask
-        if batch is not None:
+            self.mask = _checked_mask(mask, (len(self), len(self.arrays))) & presence_of(self)
+        if batch is not None and column is None:
             self.batch = read_batches(batch, len(self), self.row_names)
 
     def _read_matrices(self, named: dict[str, Any]) -> None:
-        named, self.row_names = _align_frames(named)
         named = {name: as_pandas(view) for name, view in named.items()}
         self.view_names = tuple(named)
         self.arrays = tuple(as_view(view, f"view {name!r}") for name, view in named.items())
-        self.feature_names = tuple(map(_column_names, named.values()))
+        self.feature_names = tuple(map(column_names_of, named.values()))
 
-    def _read_annotated(self, source: Any, layer: Layer) -> None:
+    def _read_annotated(self, source: Any, layer: Layer, batch: str | None) -> None:
         if is_annotated(source):
             modalities, cells = read_object(source, layer)
         else:
             modalities, cells = read_modalities(source, layer), None
-        cells, rows = pair_cells(modalities, cells)
-        arrays, columns, present = [], [], np.ones((len(cells), len(modalities)), bool)
+        cells, moved = pair_cells({name: m.cells for name, m in modalities.items()}, cells)
+        self._read_matrices({name: m.values for name, m in modalities.items()})
+        arrays, columns = list(self.arrays), list(self.feature_names)
+        present = np.ones((len(cells), len(arrays)), bool)
         for view, (name, modality) in enumerate(modalities.items()):
-            values = as_pandas(modality.values)
-            matrix = as_view(values, f"view {name!r}")
-            if (order := rows[name]) is not None:
-                matrix, present[:, view] = take_rows(matrix, order), order >= 0
-            arrays.append(matrix)
-            columns.append(modality.features or _column_names(values))
-        self.view_names, self.arrays = tuple(modalities), tuple(arrays)
-        self.feature_names, self.row_names = tuple(columns), tuple(map(str, cells))
-        self.mask = None if present.all() else present
+            columns[view] = modality.features or columns[view]
+            if (rows := moved.get(name)) is not None:
+                arrays[view], present[:, view] = take_rows(arrays[view], rows), rows >= 0
+        self.arrays, self.feature_names = tuple(arrays), tuple(columns)
+        self.row_names, self.mask = tuple(map(str, cells)), None if present.all() else present
+        self._selection = {"layer": layer, "batch": batch}
+        if batch is not None:
+            if (labels := read_obs_column(source, batch, self.row_names)) is None:
+                raise ValueError(f"batch={batch!r} is not a column of obs.")
+            self.batch = read_batches(labels, len(cells), self.row_names)
+
+    def _check_lengths(self) -> None:
+        lengths = {name: self[name].shape[0] for name in self.view_names}
+        if len(set(lengths.values())) > 1:
+            listing = ", ".join(f"{name!r} has {length}" for name, length in lengths.items())
+            raise ValueError(f"All views need the same number of rows, but {listing}.")
 
     @property
     def view_sizes(self) -> tuple[int, ...]:
@@ -171,10 +167,11 @@ class Views:
             if key not in self.view_names:
                 raise KeyError(f"No view {key!r}; the views are {list(self.view_names)}.")
             return self.arrays[self.view_names.index(key)]
-        if isinstance(key, tuple):
-            if len(key) != 2 or not (key[1] is Ellipsis or _is_whole_slice(key[1])):
+        match key:  # scikit-learn's splitters ask for X[rows, ...]
+            case tuple((rows, EllipsisType() | slice(start=None, stop=None, step=None))):
+                key = rows
+            case tuple():
                 raise IndexError("Views are indexed by row, or by the name of a view.")
-            key = key[0]
         rows = key if isinstance(key, slice) else np.atleast_1d(np.arange(len(self))[key])
         names = self.row_names
         if names is not None:
@@ -266,42 +263,11 @@ def _name_views(views: Any) -> dict[str, Any]:
     return named
 
 
-def _align_frames(named: dict[str, Any]) -> tuple[dict[str, Any], tuple[str, ...] | None]:
-    """Put DataFrames in the first one's row order, and return its index if that names rows."""
-    frames = {name: view for name, view in named.items() if is_table(view)}
-    if not frames:
-        return named, None
-    first, index = next((name, frame.index) for name, frame in frames.items())
-    aligned = dict(named)
-    for name, frame in frames.items():
-        if frame.index.equals(index):
-            continue
-        if not (index.is_unique and frame.index.is_unique):
-            repeats, owner = (frame.index, name) if index.is_unique else (index, first)
-            raise ValueError(
-                f"Views {first!r} and {name!r} have different row indexes and cannot be aligned "
-                f"by name: {repeats[repeats.duplicated()].tolist()[0]!r} repeats in {owner!r}."
-            )
-        for has, lacks in ((first, name), (name, first)):
-            unmatched = frames[has].index.difference(frames[lacks].index, sort=False)
-            if len(unmatched):
-                raise ValueError(
-                    f"Row {unmatched.tolist()[0]!r} is in view {has!r} but not in view {lacks!r}. "
-                    "If it lacks that view, reindex the DataFrame so that its row is all NaN."
-                )
-        if len(frames) < len(named):
-            raise ValueError(
-                f"Views {first!r} and {name!r} list their rows in different orders, so the order "
-                "of the views without an index is unknown. Sort the DataFrames alike."
-            )
-        aligned[name] = frame.reindex(index)
-    return aligned, row_names_of(index)
-
-
-def _column_names(view: Any) -> tuple[str, ...] | None:
-    if isinstance(view, pd.DataFrame) and all(isinstance(column, str) for column in view.columns):
-        return tuple(view.columns)
-    return None
+def _checked_names(row_names: Sequence[str], n_rows: int) -> tuple[str, ...]:
+    names = tuple(map(str, row_names))
+    if len(names) != n_rows:
+        raise ValueError(f"row_names has {len(names)} entries for {n_rows} rows.")
+    return names
 
 
 def _checked_mask(mask: ArrayLike, shape: tuple[int, int]) -> np.ndarray:
@@ -312,7 +278,3 @@ def _checked_mask(mask: ArrayLike, shape: tuple[int, int]) -> np.ndarray:
             f"got {given.dtype} of shape {given.shape}."
         )
     return given.astype(bool)
-
-
-def _is_whole_slice(key: Any) -> bool:
-    return isinstance(key, slice) and key == slice(None)

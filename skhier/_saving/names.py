@@ -4,7 +4,7 @@ A file holds only the names on the left, which never change. When a class moves,
 path here; when its fields or fitted attributes change, raise the format version.
 """
 
-from importlib import import_module
+from pkgutil import resolve_name
 
 ESTIMATORS = {
     "CMHHC": "skhier.CMHHC",
@@ -34,8 +34,7 @@ def find_class(name: str, registry: dict[str, str]) -> type:
     """Return the class that a file calls ``name``."""
     if name not in registry:
         raise ValueError(f"it holds an unknown kind of object, {name!r}")
-    module, _, attribute = registry[name].rpartition(".")
-    return getattr(import_module(module), attribute)
+    return resolve_name(registry[name])
 
 
 def find_name(cls: type, registry: dict[str, str]) -> str | None:

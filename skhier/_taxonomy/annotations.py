@@ -23,21 +23,18 @@ def write_annotations(
         del data.obs[level]  # an earlier taxonomy may have been deeper
         data.uns.pop(f"dendrogram_{level}", None)
 
-    columns = {f"{key}_{level + 1}": (level, "name") for level in range(memberships.shape[1])}
-    for column, (level, field) in (
-        columns | {key: (-1, "name"), f"{key}_path": (-1, "path")}
-    ).items():
+    levels = {f"{key}_{level + 1}": (level, "name") for level in range(memberships.shape[1])}
+    columns = levels | {key: (-1, "name"), f"{key}_path": (-1, "path")}
+    for column, (level, field) in columns.items():
         values = pd.Categorical.from_codes(of_cells[:, level], groups[field])
         data.obs[column] = values = values.remove_unused_categories()
         data.uns.pop(f"{column}_colors", None)
         data.uns.pop(f"dendrogram_{column}", None)
         if len(values.categories) > 1:
-            numbers = pd.Index(np.unique(of_cells[leaves >= 0, level])).get_indexer(
-                memberships[:, level]
-            )
-            merges = tree.over_groups(np.where(numbers < 0, np.nan, numbers)).to_linkage()
+            in_data = np.isin(memberships[:, level], of_cells[:, level])
+            merges = tree.over_groups(np.where(in_data, memberships[:, level], np.nan)).to_linkage()
             data.uns[f"dendrogram_{column}"] = _for_scanpy(merges, column, list(values.categories))
-    data.obsm[f"{key}_levels"] = np.column_stack([data.obs[name].cat.codes for name in columns])
+    data.obsm[f"{key}_levels"] = np.column_stack([data.obs[name].cat.codes for name in levels])
     data.uns[key] = {
         "groups": groups[["path", "name", "level", "size", "support"]].copy(),
         "markers": list_markers(groups),
@@ -47,11 +44,9 @@ def write_annotations(
 def list_markers(groups: pd.DataFrame) -> pd.DataFrame:
     """Return a table with one row for each marker of each group."""
     rows = [
-        (path, name, view, *marker)
-        for path, name, markers in zip(
-            groups["path"], groups["name"], groups["markers"], strict=True
-        )
-        for view, found in markers.items()
+        (group.path, group.name, view, *marker)
+        for group in groups.itertuples()
+        for view, found in group.markers.items()
         for marker in found
     ]
     table = pd.DataFrame(rows, columns=["path", "name", "view", "feature", "effect"])

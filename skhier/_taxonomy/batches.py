@@ -1,14 +1,22 @@
 """Take each batch's shift out of the coordinates."""
 
 import numpy as np
+import pandas as pd
 from scipy import linalg
 
-from .levels import group_means, indicator
+from .._input.views import Views
+from .sums import group_means, indicator
 
 # The ridge on a branch's mean, per row. It gives to the batches whatever either could explain.
 # Lower trusts the few rows that link one batch's branches to another's more.
 _BRANCH_RIDGE = 0.05
+# A new batch's rows are matched to groups, and its shift is estimated again, this many times.
 _N_ROUNDS = 10
+
+
+def number_batches(views: Views) -> tuple[np.ndarray, np.ndarray]:
+    """Return the number of each row's batch, or -1 if it is not known, and the batches' names."""
+    return pd.factorize(np.full(len(views), None) if views.batch is None else views.batch)
 
 
 def remove_shifts(points: np.ndarray, batches: np.ndarray, branches: np.ndarray) -> np.ndarray:

@@ -6,32 +6,31 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.stats import rankdata
 from sklearn.base import ClusterMixin, MetaEstimatorMixin
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from .._input.parameters import check_integer, check_real
+from .._base.estimator import AtomicEstimator
+from .._input.parameters import check_integer_or_auto, check_real
+from .._input.schema import schema_of
 from .._input.views import Views
-from .._saving.migrations import VersionedEstimator
-from .._tree.convert import as_dendrogram
-from .._tree.dendrogram import Dendrogram
+from .._tree.convert import as_dendrogram, final_estimator
 from .._tree.explorer.page import write_page
 from . import sources
 from .annotations import write_annotations
-from .batches import estimate_shift, remove_shifts
-from .levels import Nesting, assign_rows, label_branches, nest_groups, shed_twigs
+from .batches import estimate_shift, number_batches, remove_shifts
+from .levels import nest_groups
 from .markers import best_markers, find_markers, find_typical_rows, mean_scores, name_groups
 from .page import describe_groups
-from .placement import USUAL_SHARE, Placer, find_voters, fit_placer, place_points
-from .space import fill_missing_views, fit_bases, measure_covariance, project_views
-from .splits import Splits, find_candidates, keep_supported
-
-# Most rows of a group with less support look like those of other groups. Higher gives fewer groups.
-_LEAST_SUPPORT = 0.5
+from .placement import USUAL_SHARE, find_voters, fit_placer, measure_support, place_points
+from .space import draw_jitter, fit_space, locate_rows
+from .splits import find_candidates, keep_supported
+from .strays import assign_rows, dissolve_faint_groups, shed_twigs
 
 
-class Taxonomy(ClusterMixin, MetaEstimatorMixin, VersionedEstimator):
+class Taxonomy(ClusterMixin, MetaEstimatorMixin, AtomicEstimator):
     """Named groups on a few nested levels, read from the tree of another estimator.
 
     A branch is split only where the rows thin out between its two sides, along the line that
@@ -134,64 +133,8 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, VersionedEstimator):
         -------
         self
         """
-        depth, min_size = (_read_count(name, getattr(self, name)) for name in ("depth", "min_size"))
-        check_real("min_evidence", self.min_evidence, 0)
-        model = sources.fit_estimator(self.estimator, X, fit_params)
-        tree = as_dendrogram(model)
-        views = sources.read_training_views(model, X, fit_params)
-        if isinstance(self.estimator, FrozenEstimator):
-            sources.check_same_rows(model, views)
-        batches, batch_names = pd.factorize(_batches_of(views))
-
-        bases = fit_bases(views, getattr(sources.last_step(model)[0], "scaling_", {}))
-        points = project_views(views, bases)
-        covariance = measure_covariance(points)
-        points = fill_missing_views(points, covariance)
-        min_size = min_size or max(5, len(views) // 1000)
-        candidates = find_candidates(tree, min_size)
-        jitter: np.ndarray | float = 0.0
-        if any(basis.has_steps for basis in bases):
-            dithered = project_views(views, bases, np.random.default_rng(0))
-            jitter = fill_missing_views(dithered, covariance) - points
-        shifts = remove_shifts(points, batches, label_branches(tree, candidates.ends(tree)))
-
-        splits = keep_supported(tree, candidates, points + jitter, self.min_evidence)
-        splits = shed_twigs(tree, splits, points, min_size)
-        nesting, labels, placer, support = _form_groups(tree, splits, points, depth)
-
-        markers: list[Any] = [{} for _ in nesting.paths]
-        if sources.has_features(model):
-            markers = find_markers(views, bases, batches, labels, nesting)
-        typical = [
-            [tree.names[row] if tree.names else row for row in rows.tolist()]
-            for rows in find_typical_rows(points, labels, nesting)
-        ]
-        groups = {
-            "path": nesting.paths,
-            "name": name_groups(nesting.paths, markers, typical),
-            "level": nesting.first_levels + 1,
-            "size": nesting.members @ np.bincount(labels),
-            "markers": markers,
-            "typical_rows": typical,
-            "support": support,
-            "node": nesting.nodes,
-        }
-        numbers = [np.unique(column, return_inverse=True)[1] for column in nesting.chains.T]
-        self.__dict__.update(
-            estimator_=model,
-            dendrogram_=tree,
-            levels_=np.column_stack(numbers)[labels],
-            labels_=labels,
-            groups_=pd.DataFrame(groups),
-            n_features_in_=getattr(model, "n_features_in_", views.shape[1]),
-            _nesting_=nesting,
-            _schema_=sources.describe_schema(views),
-            _bases_=bases,
-            _covariance_=covariance,
-            _batches_=batches,
-            _shifts_=dict(zip(batch_names, shifts, strict=True)),
-            _placer_=placer,
-        )
+        with self._fitting() as twin:
+            twin._fit(X, fit_params)
         return self
 
     def place(self, X: Any, *, min_confidence: float = 0.8) -> pd.DataFrame:
@@ -344,16 +287,8 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, VersionedEstimator):
         """
         groups = self._ordered_groups()
         tree, named = describe_groups(self.dendrogram_, groups, self._nesting_, self.labels_)
-        count = self.labels_.max() + 1
-        return write_page(
-            tree,
-            path,
-            labels=labels,
-            n_clusters=count,
-            title=title,
-            groups=named,
-            batch=self.batch_,
-        )
+        shown = {"labels": labels, "title": title, "groups": named, "batch": self.batch_}
+        return write_page(tree, path, n_clusters=self.labels_.max() + 1, **shown)
 
     @property
     def batch_(self) -> np.ndarray | None:
@@ -365,6 +300,68 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, VersionedEstimator):
         """The names of the columns that ``fit`` saw, if they had any."""
         return self.estimator_.feature_names_in_
 
+    def _fit(self, X: Any, fit_params: dict[str, Any]) -> None:
+        depth = check_integer_or_auto("depth", self.depth, 1)
+        min_size = check_integer_or_auto("min_size", self.min_size, 2)
+        check_real("min_evidence", self.min_evidence, 0)
+        views = self._fit_tree(X, fit_params)
+        min_size = min_size or max(5, len(views) // 1000)
+
+        splits = find_candidates(self.dendrogram_, min_size)
+        points, jitter = self._fit_points(views, splits.labels)
+        splits = keep_supported(splits, points + jitter, self.min_evidence)
+        splits = shed_twigs(splits, points, min_size)
+        voters = find_voters(points, assign_rows(splits, points))
+        splits = dissolve_faint_groups(splits, points, voters)
+
+        self.labels_ = labels = assign_rows(splits, points)
+        self._nesting_ = nesting = nest_groups(splits, points, depth)
+        self.levels_ = rankdata(nesting.chains, "dense", axis=0).astype(np.intp)[labels] - 1
+        self._placer_ = fit_placer(voters, points, labels, nesting)
+        self.groups_ = self._list_groups(views, points, measure_support(voters, labels, nesting))
+
+    def _fit_tree(self, X: Any, fit_params: dict[str, Any]) -> Views:
+        """Fit the estimator, and return the views that its tree was built from."""
+        self.estimator_ = model = sources.fit_estimator(self.estimator, X, fit_params)
+        self.dendrogram_ = as_dendrogram(model)
+        views = sources.read_training_views(model, X, fit_params)
+        if isinstance(self.estimator, FrozenEstimator):
+            sources.check_same_rows(model, views)
+        self.n_features_in_ = getattr(model, "n_features_in_", views.shape[1])
+        self._schema_ = schema_of(views)
+        return views
+
+    def _fit_points(self, views: Views, branches: np.ndarray) -> tuple[np.ndarray, Any]:
+        """Return the rows' coordinates without their batches' shifts, and a jitter for them."""
+        kinds = getattr(final_estimator(self.estimator_), "scaling_", {})
+        self._bases_, self._covariance_, points = fit_space(views, kinds)
+        jitter = draw_jitter(views, self._bases_, self._covariance_, points)
+        self._batches_, names = number_batches(views)
+        shifts = remove_shifts(points, self._batches_, branches)
+        self._shifts_ = dict(zip(names, shifts, strict=True))
+        return points, jitter
+
+    def _list_groups(self, views: Views, points: np.ndarray, support: np.ndarray) -> pd.DataFrame:
+        nesting, names = self._nesting_, self.dendrogram_.names
+        markers: list[Any] = [{} for _ in nesting.paths]
+        if sources.has_features(self.estimator_):
+            markers = find_markers(views, self._bases_, self._batches_, self.labels_, nesting)
+        typical = [
+            [names[row] if names else row for row in rows.tolist()]
+            for rows in find_typical_rows(points, self.labels_, nesting)
+        ]
+        columns = {
+            "path": nesting.paths,
+            "name": name_groups(nesting.paths, markers, typical),
+            "level": nesting.first_levels + 1,
+            "size": nesting.members @ np.bincount(self.labels_),
+            "markers": markers,
+            "typical_rows": typical,
+            "support": support,
+            "node": nesting.nodes,
+        }
+        return pd.DataFrame(columns)
+
     def _ordered_groups(self) -> pd.DataFrame:
         """Return ``groups_`` in the order of the fit, which users may have changed by sorting."""
         check_is_fitted(self)
@@ -373,9 +370,8 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, VersionedEstimator):
     def _place(self, X: Any) -> tuple[Views, np.ndarray, np.ndarray, np.ndarray]:
         check_is_fitted(self)
         views, placer = sources.read_new_views(self.estimator_, X, self._schema_), self._placer_
-        points = project_views(views, self._bases_)
-        points = fill_missing_views(points, self._covariance_)
-        batches, names = pd.factorize(_batches_of(views))
+        points = locate_rows(views, self._bases_, self._covariance_)
+        batches, names = number_batches(views)
         for number, name in enumerate(names):
             rows = batches == number
             if name in self._shifts_:
@@ -412,32 +408,3 @@ def profile_groups(
     scores = mean_scores(views, taxonomy._bases_, features, taxonomy.levels_[:, level - 1])
     paths = groups["path"].to_numpy()[np.unique(taxonomy._nesting_.chains[:, level - 1])]
     return shown, pd.DataFrame(scores, paths)
-
-
-def _form_groups(
-    tree: Dendrogram, splits: Splits, points: np.ndarray, depth: int | None
-) -> tuple[Nesting, np.ndarray, Placer, np.ndarray]:
-    """Nest the groups and measure their support. Those with too little dissolve into strays."""
-    voters = find_voters(points, assign_rows(tree, splits, points))
-    while True:
-        labels, nesting = assign_rows(tree, splits, points), nest_groups(tree, splits, points, None)
-        placer, support = fit_placer(points, labels, nesting, voters)
-        finest = nesting.chains[:, -1]
-        if not len(faint := nesting.nodes[finest[support[finest] < _LEAST_SUPPORT]]):
-            break
-        splits = splits.without(faint)
-    if depth is not None:  # only now, so that it cannot change which groups dissolve
-        nesting = nest_groups(tree, splits, points, depth)
-        placer, support = fit_placer(points, labels, nesting, voters)
-    return nesting, labels, placer, support
-
-
-def _read_count(name: str, value: Any) -> int | None:
-    if isinstance(value, str) and value == "auto":
-        return None
-    check_integer(f"{name}, unless it is 'auto',", value, 1 if name == "depth" else 2)
-    return int(value)
-
-
-def _batches_of(views: Views) -> np.ndarray:
-    return np.full(len(views), None) if views.batch is None else views.batch

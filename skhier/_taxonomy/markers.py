@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 from sklearn.preprocessing import scale
 
-from .._input.views import Views, default_view_names
-from .levels import Nesting, indicator
-from .space import ViewBasis, has_view, scaled_blocks
+from .._input.views import Views, default_view_names, presence_of
+from .levels import Nesting
+from .space import ViewBasis, scaled_blocks
+from .sums import indicator
 
 Markers = dict[str, list[tuple[str, float]]]
 
 _N_MARKERS, _N_TYPICAL, _N_IN_NAME = 10, 5, 3
-# A marker's effect is at least this large, and at least this many standard errors.
+# A marker's effect is at least this large, and this many standard errors. Higher lists fewer.
 _LEAST_EFFECT, _LEAST_ERRORS = 0.3, 3
 # A feature that a group lacks says less about it than one that it has, so it ranks lower.
 _WEIGHT_OF_LOW = 0.5
@@ -22,7 +23,7 @@ _WEIGHT_OF_LOW = 0.5
 _SHARE_IN_NAME = 0.6
 
 
-def feature_labels(views: Views, view: int) -> Sequence[str]:
+def _feature_labels(views: Views, view: int) -> Sequence[str]:
     """Return the view's column names, or else names such as ``x3`` and ``rna[3]``."""
     name = views.view_names[view]
     alone = views.view_names == default_view_names(1)
@@ -36,7 +37,7 @@ def find_markers(
     """Return, for each group and view, the features with the largest effects, best first."""
     markers: list[Markers] = [{} for _ in nesting.paths]
     for view, (name, basis) in enumerate(zip(views.view_names, bases, strict=True)):
-        features = feature_labels(views, view)
+        features = _feature_labels(views, view)
         effects = _measure_effects(views, view, basis, batches, labels, nesting)
         for found, row in zip(markers, effects, strict=True):
             best = np.argsort(-_rank(row), kind="stable")[:_N_MARKERS]
@@ -47,7 +48,8 @@ def find_markers(
 def best_markers(markers: Markers) -> list[tuple[str, str, float]]:
     """Return a group's markers in all views as (view, feature, effect), best first."""
     listed = [(view, *marker) for view, found in markers.items() for marker in found]
-    return sorted(listed, key=lambda marker: -float(_rank(marker[2])))
+    ranks = _rank(np.array([effect for *_, effect in listed]))
+    return [listed[place] for place in np.argsort(-ranks, kind="stable")]
 
 
 def mean_scores(
@@ -58,10 +60,10 @@ def mean_scores(
     for view, (name, basis) in enumerate(zip(views.view_names, bases, strict=True)):
         if not (wanted := [feature for feature in scores if feature[0] == name]):
             continue
-        kept = np.array(feature_labels(views, view), object)[basis.columns].tolist()
+        kept = np.array(_feature_labels(views, view), object)[basis.columns].tolist()
         picks = np.equal.outer(range(len(kept)), [kept.index(f) for _, f in wanted]).astype(float)
         values = np.vstack([block @ picks for _, block in scaled_blocks(views, view, basis)])
-        present = has_view(views, view)
+        present = presence_of(views)[:, view]
         means = pd.DataFrame(scale(values[present])).groupby(labels[present]).mean()
         scores.update(zip(wanted, means.reindex(range(labels.max() + 1)).to_numpy().T, strict=True))
     return scores
@@ -81,23 +83,26 @@ def name_groups(
     paths: list[str], markers: list[Markers], typical: Sequence[Sequence[int | str]]
 ) -> list[str]:
     """Name each group after its best markers, or without any after its typical rows."""
-    names = []
-    for found, rows in zip(markers, typical, strict=True):
-        ranked = best_markers(found)
-        words = [
-            feature if effect > 0 else f"low {feature}"
-            for _, feature, effect in ranked
-            if _rank(effect) >= _SHARE_IN_NAME * _rank(ranked[0][2])
-            and (effect > 0 or ranked[0][2] < 0)
-        ]
-        words = words or [row if isinstance(row, str) else f"#{row}" for row in rows]
-        names.append(", ".join(list(dict.fromkeys(words))[:_N_IN_NAME]))
+    names = list(map(_name_group, markers, typical))
     uses = Counter(names)
     names = [n if uses[n] == 1 else f"{n} ({path})" for n, path in zip(names, paths, strict=True)]
     return names if len(names) > 1 else ["all"]
 
 
-def _rank(effects: np.ndarray | float) -> np.ndarray:
+def _name_group(markers: Markers, typical: Sequence[int | str]) -> str:
+    words = [row if isinstance(row, str) else f"#{row}" for row in typical]
+    if ranked := best_markers(markers):
+        _, features, effects = zip(*ranked, strict=True)
+        ranks = _rank(np.array(effects))
+        words = [
+            feature if effect > 0 else f"low {feature}"
+            for feature, effect, rank in zip(features, effects, ranks, strict=True)
+            if rank >= _SHARE_IN_NAME * ranks[0] and (effect > 0 or effects[0] < 0)
+        ]
+    return ", ".join(list(dict.fromkeys(words))[:_N_IN_NAME])
+
+
+def _rank(effects: np.ndarray) -> np.ndarray:
     return np.maximum(effects, -_WEIGHT_OF_LOW * effects)
 
 
@@ -120,18 +125,13 @@ def _measure_effects(
     differences, total = np.zeros((len(inside), width)), np.zeros((len(inside), 1))
     scatter, freedom = np.zeros((2, len(inside), width)), np.zeros((2, len(inside), 1))
     for batch in np.unique(batches):
-        rows = np.flatnonzero((batches == batch) & has_view(views, view))
+        rows = np.flatnonzero((batches == batch) & presence_of(views)[:, view])
         held, numbers, sizes = np.unique(labels[rows], return_inverse=True, return_counts=True)
         counts = sides[:, :, held] @ sizes[:, None]
         compared = np.flatnonzero(counts.min(axis=0))
         if not len(compared):
             continue
-        by_group, powers = indicator(numbers, len(held)), np.zeros((2, len(held), width))
-        for run, block in scaled_blocks(
-            views[rows] if len(rows) < len(views) else views, view, basis
-        ):
-            powers[0] += by_group[:, run] @ block
-            powers[1] += by_group[:, run] @ block**2
+        powers = _sum_powers(views[rows] if len(rows) < len(views) else views, view, basis, numbers)
         counts = counts[:, compared]
         sums, squares = (sides[:, compared][:, :, held] @ power for power in powers)
         weights = counts.prod(axis=0) / counts.sum(axis=0)
@@ -145,3 +145,13 @@ def _measure_effects(
     effects = differences / np.maximum(spreads, abs(differences) / 100)
     least = np.maximum(_LEAST_EFFECT, _LEAST_ERRORS / np.sqrt(total.clip(1e-9)))
     return effects * (abs(effects) >= least) * freedom.all(axis=0)
+
+
+def _sum_powers(views: Views, view: int, basis: ViewBasis, labels: np.ndarray) -> np.ndarray:
+    """Return, for each label, the sums of the scaled columns and the sums of their squares."""
+    by_label = indicator(labels, labels.max() + 1)
+    powers = np.zeros((2, by_label.shape[0], len(basis.columns)))
+    for rows, block in scaled_blocks(views, view, basis):
+        powers[0] += by_label[:, rows] @ block
+        powers[1] += by_label[:, rows] @ block**2
+    return powers

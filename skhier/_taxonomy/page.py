@@ -7,7 +7,8 @@ from .._tree.assemble import merge_along_gaps
 from .._tree.dendrogram import Dendrogram
 from .._tree.explorer.page import NamedGroup
 from .._tree.merges import strictly_increasing
-from .levels import Nesting, label_branches
+from .levels import Nesting
+from .splits import label_branches
 
 
 def describe_groups(

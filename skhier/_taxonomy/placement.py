@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import euclidean_distances
+from sklearn.metrics import euclidean_distances, f1_score
 from sklearn.utils import gen_batches
 
 from .._neighbors import nearest_neighbors
-from .levels import Nesting, group_means
+from .levels import Nesting
+from .sums import group_means
 
 # A row is new if it is stranger than this share of the training rows. Higher flags fewer.
 USUAL_SHARE = 0.95
@@ -36,37 +37,39 @@ class Placer(NamedTuple):
     strangeness: np.ndarray  # sorted
 
 
-def find_voters(points: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Return the rows that vote, and among these each one's neighbours and squared distances."""
+class Voters(NamedTuple):
+    """The training rows that vote, and each one's nearest others among them."""
+
+    rows: np.ndarray
+    nearest: np.ndarray
+    squares: np.ndarray  # of the distances
+
+    def place(self, labels: np.ndarray, nesting: Nesting) -> tuple[np.ndarray, np.ndarray]:
+        """Return the groups that each one gets from the others' votes, and their shares."""
+        return _descend(labels[self.rows][self.nearest], self.squares, nesting)
+
+
+def find_voters(points: np.ndarray, labels: np.ndarray) -> Voters:
+    """Choose the rows that vote: all of them, or a sample that holds every group."""
     chances = np.maximum(_MOST_ROWS / len(labels), 2 * _N_VOTERS / np.bincount(labels))
     rows = np.flatnonzero(np.random.default_rng(0).random(len(labels)) < chances[labels])
-    return rows, *nearest_neighbors(points[rows], min(_N_VOTERS, len(rows) - 1))
+    return Voters(rows, *nearest_neighbors(points[rows], min(_N_VOTERS, len(rows) - 1)))
 
 
-def fit_placer(
-    points: np.ndarray, labels: np.ndarray, nesting: Nesting, voters: tuple[np.ndarray, ...]
-) -> tuple[Placer, np.ndarray]:
-    """Place each training row without its own vote. Return the placer and each group's support.
+def measure_support(voters: Voters, labels: np.ndarray, nesting: Nesting) -> np.ndarray:
+    """Return the F1 score of each group's rows against the rows that the votes place in it."""
+    truth, chosen = nesting.chains[labels[voters.rows]], voters.place(labels, nesting)[0]
+    return f1_score(truth.ravel(), chosen.ravel(), labels=range(len(nesting.paths)), average=None)
 
-    The support is the F1 score of a group's rows against the rows that were placed in it.
-    """
-    rows, nearest, squares = voters
-    points, labels = points[rows], labels[rows]
-    reaches = _measure_reaches(squares)
-    chosen, shares = _descend(labels[nearest], squares, nesting)
-    truth = nesting.chains[labels]
 
-    found, placed, held = (
-        np.bincount(groups[entered], minlength=len(nesting.paths))
-        for groups, entered in (
-            (truth, _is_entered(truth, nesting) & (chosen == truth)),
-            (chosen, _is_entered(chosen, nesting)),
-            (truth, _is_entered(truth, nesting)),
-        )
-    )
-    strangeness = np.sort(_measure_strangeness(reaches, reaches[nearest], shares))
-    placer = Placer(points, labels, reaches, *_calibrate(shares, chosen == truth), strangeness)
-    return placer, 2 * found / (placed + held)
+def fit_placer(voters: Voters, points: np.ndarray, labels: np.ndarray, nesting: Nesting) -> Placer:
+    """Learn what shares of the votes and distances mean, from the voters' own placements."""
+    chosen, shares = voters.place(labels, nesting)
+    points, labels = points[voters.rows], labels[voters.rows]
+    slope, intercept = _calibrate(shares, chosen == nesting.chains[labels])
+    reaches = _measure_reaches(voters.squares)
+    strangeness = np.sort(_measure_strangeness(reaches, reaches[voters.nearest], shares))
+    return Placer(points, labels, reaches, slope, intercept, strangeness)
 
 
 def place_points(
@@ -126,11 +129,6 @@ def _calibrate(shares: np.ndarray, hits: np.ndarray) -> tuple[float, float]:
 
 def _log_odds(shares: np.ndarray) -> np.ndarray:
     return logit(0.01 + 0.98 * shares)
-
-
-def _is_entered(chains: np.ndarray, nesting: Nesting) -> np.ndarray:
-    """Mark each group once in each row, although it may fill several levels."""
-    return nesting.first_levels[chains] == np.arange(chains.shape[1])
 
 
 def _measure_reaches(squares: np.ndarray) -> np.ndarray:

@@ -16,9 +16,9 @@ from .._input.fingerprints import find_first_copies, fingerprint_rows
 from .._input.gate import as_views, check_values
 from .._input.judgments import check_comparisons, check_range
 from .._input.responses import number_raters
-from .._input.schema import conform_views
-from .._input.views import Views, selection_of
-from .._tree.convert import as_dendrogram
+from .._input.schema import Schema, conform_views
+from .._input.views import Views
+from .._tree.convert import as_dendrogram, final_estimator
 
 _NOT_THE_SAME = "X must be what the frozen estimator was fitted on, in the same order"
 
@@ -52,12 +52,12 @@ def last_step(model: Any, X: Any = None) -> tuple[Any, Any]:
 
 def reads_comparisons(model: Any) -> bool:
     """Whether the fitted model's rows were judgments rather than objects."""
-    return hasattr(last_step(model)[0], "object_names_")
+    return hasattr(final_estimator(model), "object_names_")
 
 
 def has_features(model: Any) -> bool:
     """Whether the columns that the fitted model saw describe the objects."""
-    return not (reads_comparisons(model) or get_tags(last_step(model)[0]).input_tags.pairwise)
+    return not (reads_comparisons(model) or get_tags(final_estimator(model)).input_tags.pairwise)
 
 
 def read_training_views(model: Any, X: Any, fit_params: dict[str, Any]) -> Views:
@@ -76,7 +76,7 @@ def read_training_views(model: Any, X: Any, fit_params: dict[str, Any]) -> Views
 
 def check_same_rows(model: Any, views: Views) -> None:
     """Raise unless a model that was fitted earlier finds each row at the leaf of its number."""
-    model = last_step(model)[0]
+    model = final_estimator(model)
     if hasattr(model, "predict"):
         prints = fingerprint_rows(views)
         moved = model.predict(views) != model.labels_[find_first_copies(prints, prints)]
@@ -84,20 +84,14 @@ def check_same_rows(model: Any, views: Views) -> None:
             raise ValueError(f"{_NOT_THE_SAME}, but row {moved.argmax()} is not.")
 
 
-def describe_schema(views: Views) -> tuple[Any, ...]:
-    """Return what ``read_new_views`` needs to know about the training views."""
-    return views.view_names, views.view_sizes, views.feature_names, selection_of(views)
-
-
-def read_new_views(model: Any, X: Any, schema: tuple[Any, ...]) -> Views:
+def read_new_views(model: Any, X: Any, schema: Schema) -> Views:
     """Return ``X`` as checked views like those of the fit."""
     if reads_comparisons(model):
         raise ValueError(
             "This taxonomy was built from comparisons, so it has no features to go by. Add the "
             "new objects' comparisons and fit again."
         )
-    names, sizes, columns, selection = schema
-    views = conform_views(last_step(model, X)[1], names, sizes, columns, "Taxonomy", selection)
+    views = conform_views(last_step(model, X)[1], schema, "Taxonomy")
     if len(views) == 0:
         raise ValueError("X has 0 sample(s), while a minimum of 1 is required.")
     return check_values(gather(views))

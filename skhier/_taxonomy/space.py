@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler, normalize
 from sklearn.utils.extmath import randomized_svd
 
 from .._input.matrices import Matrix, per_column, row_blocks
-from .._input.views import Views, read_view
+from .._input.views import Views, presence_of, read_view
 
 # Components of one view, and of all together. More tell finer groups apart, and cost time.
 _MOST_PER_VIEW, _MOST_IN_ALL = 100, 300
@@ -54,20 +54,47 @@ class ViewBasis(NamedTuple):
         return bool(self.whole.any()) and not self.is_wide
 
 
-def fit_bases(views: Views, kinds: Mapping[str, str]) -> list[ViewBasis]:
-    """Fit each view's scaling and principal axes. Kinds that are not given are guessed."""
+def fit_space(
+    views: Views, kinds: Mapping[str, str]
+) -> tuple[list[ViewBasis], np.ndarray, np.ndarray]:
+    """Return each view's basis, the covariance of the coordinates, and the rows' coordinates.
+
+    ``kinds`` says by view name how to scale, and the kinds that it lacks are guessed.
+    """
     n_components = max(2, min(_MOST_PER_VIEW, _MOST_IN_ALL // len(views.arrays)))
     bases = []
     for view, name in enumerate(views.view_names):
-        rows = np.flatnonzero(has_view(views, view))
+        rows = np.flatnonzero(presence_of(views)[:, view])
         rows = np.sort(np.random.default_rng(0).permutation(rows)[:_MOST_ROWS])
         bases.append(_fit_basis(read_view(views, view, rows), kinds.get(name), n_components))
-    return bases
+    points = np.hstack([_project(views, view, basis) for view, basis in enumerate(bases)])
+    sample = np.nan_to_num(points[:: 1 + len(points) // (4 * _MOST_ROWS)]).astype(np.float64)
+    covariance = sample.T @ sample / len(sample)
+    return bases, covariance, _fill_missing_views(points, covariance)
 
 
-def has_view(views: Views, view: int) -> np.ndarray:
-    """Return which of these checked rows have the view."""
-    return np.ones(len(views), bool) if views.mask is None else views.mask[:, view]
+def locate_rows(views: Views, bases: list[ViewBasis], covariance: np.ndarray) -> np.ndarray:
+    """Return the coordinates of new rows."""
+    points = np.hstack([_project(views, view, basis) for view, basis in enumerate(bases)])
+    return _fill_missing_views(points, covariance)
+
+
+def draw_jitter(
+    views: Views, bases: list[ViewBasis], covariance: np.ndarray, points: np.ndarray
+) -> np.ndarray | float:
+    """Return how far the points move if whole numbers are spread over their unit intervals.
+
+    Without this, the step from 0 to 1 would be a valley.
+    """
+    if not any(basis.has_steps for basis in bases):
+        return 0.0
+    rng, moved = np.random.default_rng(0), points.copy()
+    edges = np.cumsum([basis.axes.shape[1] for basis in bases])
+    for view, (basis, part) in enumerate(zip(bases, np.hsplit(moved, edges[:-1]), strict=True)):
+        if basis.has_steps:
+            part[:] = _project(views, view, basis, rng)
+        part[~presence_of(views)[:, view]] = np.nan
+    return _fill_missing_views(moved, covariance) - points
 
 
 def scaled_blocks(
@@ -76,39 +103,28 @@ def scaled_blocks(
     """Yield runs of rows, and their scaled values in ``basis.columns``."""
     for rows in row_blocks(views.arrays[view]) if len(basis.columns) else ():
         block = read_view(views, view, rows)
-        if basis.is_sparse and not sparse.issparse(block):
-            block = sparse.csr_array(block)
+        block = sparse.csr_array(block) if basis.is_sparse else block
         block = block[:, basis.columns] if len(basis.columns) < block.shape[1] else block
-        if dither is not None and basis.has_steps:
+        if dither is not None:
             block = block + basis.whole * dither.uniform(-0.5, 0.5, block.shape)
-        yield rows, _scale(block, basis)
+        yield rows, _scale(block, basis.kind, basis.limits, basis.offsets, basis.factors)
 
 
-def project_views(
-    views: Views, bases: list[ViewBasis], dither: np.random.Generator | None = None
+def _project(
+    views: Views, view: int, basis: ViewBasis, dither: np.random.Generator | None = None
 ) -> np.ndarray:
-    """Return the coordinates, in which each view has the same variance. NaN where it is missing.
-
-    ``dither`` spreads whole numbers over their unit intervals, so that a step of 1 is no gap.
-    """
-    parts = [np.zeros((len(views), basis.axes.shape[1]), np.float32) for basis in bases]
-    for view, (basis, part) in enumerate(zip(bases, parts, strict=True)):
-        for rows, block in scaled_blocks(views, view, basis, dither):
-            points = block @ basis.axes - basis.mean @ basis.axes
-            # A long text keeps more of its length on the axes than a short one on the same topic.
-            by_angle = basis.kind in _UNIT_ROWS and basis.is_wide
-            part[rows] = normalize(points) if by_angle else (points / basis.spread).clip(-1e6, 1e6)
-        part[~has_view(views, view)] = np.nan
-    return np.hstack(parts)
+    """Return one view's coordinates, whose variances sum to 1. NaN where it is missing."""
+    points = np.zeros((len(views), basis.axes.shape[1]), np.float32)
+    # A long text keeps more of its length on the axes than a short one on the same topic.
+    by_angle = basis.kind in _UNIT_ROWS and basis.is_wide
+    for rows, block in scaled_blocks(views, view, basis, dither):
+        found = block @ basis.axes - basis.mean @ basis.axes
+        points[rows] = normalize(found) if by_angle else (found / basis.spread).clip(-1e6, 1e6)
+    points[~presence_of(views)[:, view]] = np.nan
+    return points
 
 
-def measure_covariance(points: np.ndarray) -> np.ndarray:
-    """Return the covariance of centred coordinates, where a missing value counts as 0."""
-    sample = np.nan_to_num(points[:: 1 + len(points) // (4 * _MOST_ROWS)]).astype(np.float64)
-    return sample.T @ sample / len(sample)
-
-
-def fill_missing_views(points: np.ndarray, covariance: np.ndarray) -> np.ndarray:
+def _fill_missing_views(points: np.ndarray, covariance: np.ndarray) -> np.ndarray:
     """Replace NaN, in place, by a linear prediction from the views that the row has."""
     rows = np.flatnonzero(np.isnan(points).any(axis=1))
     patterns, which = np.unique(np.isnan(points[rows]), axis=0, return_inverse=True)
@@ -121,54 +137,55 @@ def fill_missing_views(points: np.ndarray, covariance: np.ndarray) -> np.ndarray
 
 def _fit_basis(sample: Matrix, kind: str | None, n_components: int) -> ViewBasis:
     sample = sample if sample.shape[0] else np.zeros((1, sample.shape[1]))  # no row has the view
-    n, uses = sample.shape[0], per_column((sample != 0).sum(axis=0))
-    low, high = (per_column(extreme(axis=0)) for extreme in (sample.min, sample.max))
-    columns = np.flatnonzero(high > low)
+    uses = per_column((sample != 0).sum(axis=0))
+    extremes = np.array([per_column(sample.min(axis=0)), per_column(sample.max(axis=0))])
+    columns = np.flatnonzero(extremes[1] > extremes[0])
     columns = np.sort(columns[np.argsort(-uses[columns], kind="stable")[:_MOST_COLUMNS]])
     if not len(columns):
         empty = np.zeros(0)
         return ViewBasis(columns, "none", empty, empty, empty, empty, np.zeros((0, 1)), 1.0, empty)
-    sample, uses, low, high = sample[:, columns], uses[columns], low[columns], high[columns]
-    is_empty = bool(uses.mean() < _COUNTS_DENSITY * n)
-    sample = sparse.csr_array(sample) if is_empty else sample
+    uses, extremes = uses[columns], extremes[:, columns]
+    is_sparse = bool(uses.mean() < _COUNTS_DENSITY * sample.shape[0])
+    sample = (sparse.csr_array(sample) if is_sparse else sample)[:, columns]
     whole = per_column((sample != np.round(sample)).sum(axis=0)) == 0
-    if kind is None:
-        kind = "measurements"
-        if len(columns) >= _LEAST_COUNT_COLUMNS and low.min() >= 0:
-            if whole.all() and (is_empty or high.max() > _HIGHEST_SCORE):
-                kind = "counts"
-            elif is_empty:
-                kind = "frequencies"
+    kind = kind or _guess_kind(extremes, whole, is_sparse)
 
-    limits = np.outer([-np.inf, np.inf], np.ones(len(columns)))
+    scaling = _fit_scaling(sample, kind, uses, extremes)
+    scaled = _scale(sample, kind, *scaling)
+    mean = per_column(scaled.mean(axis=0))
+    axes = _principal_axes(scaled.astype(np.float32), mean, n_components)
+    spread = max(float(np.sqrt((scaled @ axes).var(axis=0).sum())), 1e-6)
+    return ViewBasis(columns, kind, *scaling, mean, axes, spread, whole, is_sparse)
+
+
+def _guess_kind(extremes: np.ndarray, whole: np.ndarray, is_sparse: bool) -> str:
+    if len(whole) < _LEAST_COUNT_COLUMNS or extremes.min() < 0:
+        return "measurements"
+    if whole.all() and (is_sparse or extremes.max() > _HIGHEST_SCORE):
+        return "counts"
+    return "frequencies" if is_sparse else "measurements"
+
+
+def _fit_scaling(
+    sample: Matrix, kind: str, uses: np.ndarray, extremes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the columns' limits, offsets and factors. ``uses`` counts their non-zero values."""
+    n, limits = sample.shape[0], np.outer([-np.inf, np.inf], np.ones(len(uses)))
     if kind == "measurements" and not sparse.issparse(sample) and n > 2 * _N_WILD:
-        limits = _find_limits(sample)
-        low, high = np.clip([low, high], *limits)
+        # Far outside the usual values, so that a wild one cannot flatten its column.
+        low, high = np.partition(sample, [_N_WILD, -1 - _N_WILD], axis=0)[[_N_WILD, -1 - _N_WILD]]
+        spans = np.where(high > low, high - low, np.inf)
+        limits = np.array([low - spans, high + spans])
+    low, high = extremes.clip(*limits)
     # Only columns without a zero are shifted, so that a sparse view stays sparse.
     offsets = np.where((uses == n) & (kind not in _UNIT_ROWS), low / 2 + high / 2, 0.0)
     reach = np.maximum(high - offsets, offsets - low).clip(1e-300)
-    basis = ViewBasis(
-        columns, kind, limits, offsets, 1 / reach, offsets, offsets, 1.0, whole, is_empty
-    )
-    if kind == "measurements":
-        factors = basis.factors / StandardScaler(with_mean=False).fit(_scale(sample, basis)).scale_
-    elif kind == "counts":
-        factors = 1 + np.log((1 + n) / (1 + uses))
-    else:
-        factors = np.full(len(columns), 1 / reach.max())
-
-    scaled = _scale(sample, basis._replace(factors=factors))
-    mean = per_column(scaled.mean(axis=0))
-    axes = _principal_axes(scaled.astype(np.float32), mean, n_components)
-    spread = float(np.sqrt((scaled @ axes).var(axis=0).sum()))
-    return basis._replace(factors=factors, mean=mean, axes=axes, spread=max(spread, 1e-6))
-
-
-def _find_limits(sample: np.ndarray) -> np.ndarray:
-    """Return limits far outside the usual values, so that a wild one cannot flatten its column."""
-    low, high = np.partition(sample, [_N_WILD, -1 - _N_WILD], axis=0)[[_N_WILD, -1 - _N_WILD]]
-    spans = np.where(high > low, high - low, np.inf)
-    return np.array([low - spans, high + spans])
+    if kind == "counts":
+        return limits, offsets, 1 + np.log((1 + n) / (1 + uses))
+    if kind != "measurements":
+        return limits, offsets, np.full(len(uses), 1 / reach.max())
+    bounded = _scale(sample, kind, limits, offsets, 1 / reach)  # so that squares cannot overflow
+    return limits, offsets, 1 / reach / StandardScaler(with_mean=False).fit(bounded).scale_
 
 
 def _principal_axes(scaled: Matrix, mean: np.ndarray, n_components: int) -> np.ndarray:
@@ -179,15 +196,17 @@ def _principal_axes(scaled: Matrix, mean: np.ndarray, n_components: int) -> np.n
     return randomized_svd(centred, n_components + 1, n_iter=3, random_state=0)[2].T
 
 
-def _scale(block: Matrix, basis: ViewBasis) -> Matrix:
+def _scale(
+    block: Matrix, kind: str, limits: np.ndarray, offsets: np.ndarray, factors: np.ndarray
+) -> Matrix:
     """Give counts log(1 + x), idf and unit rows, frequencies unit rows, measurements z-scores."""
-    if basis.kind == "counts":
+    if kind == "counts":
         block = abs(block).log1p() if sparse.issparse(block) else np.log1p(abs(block))
     if sparse.issparse(block):
         block = block.copy()
-        block.data = block.data.clip(*basis.limits[:, block.indices])
-        shifts = sparse.csr_array(basis.offsets[None])[np.zeros(block.shape[0], np.intp)]
-        block = (block - shifts) @ sparse.diags_array(basis.factors)
+        block.data = block.data.clip(*limits[:, block.indices])
+        shifts = sparse.csr_array(offsets[None])[np.zeros(block.shape[0], np.intp)]
+        block = (block - shifts) @ sparse.diags_array(factors)
     else:
-        block = (block.clip(*basis.limits) - basis.offsets) * basis.factors
-    return normalize(block) if basis.kind in _UNIT_ROWS else block
+        block = (block.clip(*limits) - offsets) * factors
+    return normalize(block) if kind in _UNIT_ROWS else block

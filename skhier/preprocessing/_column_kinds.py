@@ -50,7 +50,7 @@ def stem_of(name: Any) -> str:
 def column_text(column: pd.Series) -> pd.Series:
     """Return each cell as text, which is empty for a gap. A list of tags becomes their words."""
     cells = (" ".join(map(str, cell)) if _is_list(cell) else cell for cell in column)
-    return pd.Series([_as_text(cell) for cell in cells], dtype=object)
+    return pd.Series([_cell_text(cell) for cell in cells], dtype=object)
 
 
 def column_numbers(column: pd.Series) -> np.ndarray:
@@ -157,7 +157,7 @@ def _is_list(cell: Any) -> bool:
     return isinstance(cell, list | tuple | np.ndarray)
 
 
-def _as_text(cell: Any) -> str:
+def _cell_text(cell: Any) -> str:
     if pd.isna(cell):
         return ""
     # One gap turns a column of integers into floats, and size 38.0 is still size 38.

@@ -1,11 +1,11 @@
 """From columns of one kind to one view. A row that holds nothing of use lacks the view."""
 
-from collections import Counter
 from typing import Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
@@ -39,34 +39,45 @@ class ViewEncoder:
         raise NotImplementedError
 
 
-class WordEncoder(ViewEncoder):
+class TokenEncoder(ViewEncoder):
+    """A column for each token that occurs in two rows or more: the others relate no rows."""
+
+    template: CountVectorizer
+
+    def fit(self, table: pd.DataFrame) -> Self:
+        documents, self.vectorizer = self._documents(table), clone(self.template)
+        try:
+            n_tokens = self.vectorizer.fit_transform(documents).nnz
+        except ValueError:  # no token is left
+            self.features = []
+        else:
+            self.features = self.vectorizer.get_feature_names_out().tolist()
+            self.n_facts = n_tokens / sum(map(bool, documents))
+        return self
+
+    def encode(self, table: pd.DataFrame) -> tuple[Matrix, np.ndarray]:
+        matrix = sparse.csr_array(self.vectorizer.transform(self._documents(table)))
+        return matrix, np.diff(matrix.indptr) > 0
+
+    def _documents(self, table: pd.DataFrame) -> list:
+        raise NotImplementedError
+
+
+class WordEncoder(TokenEncoder):
     """The tf-idf weights of one column's words."""
 
-    def fit(self, table: pd.DataFrame) -> Self:
-        texts = column_text(table[next(iter(self.columns))])
-        self.vectorizer = TfidfVectorizer(token_pattern=WORD, sublinear_tf=True)
-        self.features, self.n_facts = _fit_shared_tokens(self.vectorizer, list(texts))
-        return self
+    template = TfidfVectorizer(token_pattern=WORD, sublinear_tf=True, min_df=2)
 
-    def encode(self, table: pd.DataFrame) -> tuple[Matrix, np.ndarray]:
-        texts = column_text(table[next(iter(self.columns))])
-        matrix = sparse.csr_array(self.vectorizer.transform(texts))
-        return matrix, np.diff(matrix.indptr) > 0
+    def _documents(self, table: pd.DataFrame) -> list[str]:
+        return list(column_text(table[next(iter(self.columns))]))
 
 
-class CategoryEncoder(ViewEncoder):
+class CategoryEncoder(TokenEncoder):
     """One indicator for each value of each column, named as in ``color=red``."""
 
-    def fit(self, table: pd.DataFrame) -> Self:
-        self.vectorizer = CountVectorizer(analyzer=list, lowercase=False, dtype=np.float32)
-        self.features, self.n_facts = _fit_shared_tokens(self.vectorizer, self._tokens(table))
-        return self
+    template = CountVectorizer(analyzer=list, lowercase=False, dtype=np.float32, min_df=2)
 
-    def encode(self, table: pd.DataFrame) -> tuple[Matrix, np.ndarray]:
-        matrix = sparse.csr_array(self.vectorizer.transform(self._tokens(table)))
-        return matrix, np.diff(matrix.indptr) > 0
-
-    def _tokens(self, table: pd.DataFrame) -> list[list[str]]:
+    def _documents(self, table: pd.DataFrame) -> list[list[str]]:
         cells = ([v and f"{name}={v}" for v in column_text(table[name])] for name in self.columns)
         return [list(filter(None, row)) for row in zip(*cells, strict=True)]
 
@@ -119,16 +130,3 @@ class VectorEncoder(ViewEncoder):
         if self.in_one_column:
             return column_vectors(table[next(iter(self.columns))], len(self.features))
         return np.column_stack([column_numbers(table[name]) for name in self.columns])
-
-
-def _fit_shared_tokens(vectorizer: CountVectorizer, rows: list) -> tuple[list[str], float]:
-    """Fit to the tokens that occur in two rows or more: the others relate no rows.
-
-    Return them, and how many an average row has, among the rows that are not empty.
-    """
-    analyze = vectorizer.build_analyzer()
-    counts = Counter(token for row in rows for token in set(analyze(row)))
-    tokens = sorted(token for token, count in counts.items() if count > 1)
-    if tokens:
-        vectorizer.set_params(vocabulary=tokens).fit(rows)
-    return tokens, sum(counts[token] for token in tokens) / max(sum(map(bool, rows)), 1)

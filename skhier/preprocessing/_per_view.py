@@ -5,27 +5,19 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from sklearn.base import TransformerMixin, clone
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
 from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
-from .._input.blocks import run_blocks
-from .._input.gate import as_views, find_present_rows
-from .._input.lazy import block_edges, compute_rows, is_dask
-from .._input.matrices import Matrix, as_matrix, as_view, is_table, take_rows, values_per_row
-from .._input.schema import conform_views
-from .._input.views import Views, default_view_names, pick_views, replace_views, selection_of
-from .._saving.migrations import VersionedEstimator
-
-# Of a Dask view, a transformer is fitted on this many values, and a result of this many is
-# brought into memory. More gives a closer fit and fewer passes, and takes more memory.
-_MOST_VALUES = 2**26
+from .._base.estimator import AtomicEstimator, ViewsMixin
+from .._input.gate import as_views
+from .._input.matrices import Matrix, is_table
+from .._input.views import Views, default_view_names, pick_views, replace_views
+from ._present_rows import find_present, training_rows, transform_rows, transform_view
 
 
-class PerView(TransformerMixin, VersionedEstimator):
+class PerView(TransformerMixin, ViewsMixin, AtomicEstimator):
     """Apply a transformer to each view separately, and keep the views apart.
 
     Row names, view names, batches and missing views carry through, and so do feature names
@@ -63,10 +55,11 @@ class PerView(TransformerMixin, VersionedEstimator):
     Views(6 rows; rna: 2, protein: 3)
     """
 
-    # On the class, for pickles of earlier releases.
-    _selection_: dict[str, Any] | None = None
+    transformers_: dict[str, Any]
+    _sizes_out_: tuple[int, ...]
+    # Only a view with feature names, or one that is not numbers, adds to these.
     _names_out_: Mapping[str, tuple[str, ...] | None] = {}
-    _templates_: Mapping[str, Any] = {}
+    _templates_: Mapping[str, pd.DataFrame | pd.Series] = {}
 
     def __init__(self, transformer: Any, *, view_sizes: Sequence[int] | None = None) -> None:
         self.transformer = transformer
@@ -81,40 +74,13 @@ class PerView(TransformerMixin, VersionedEstimator):
         y : ignored
         """
         views = as_views(X, self.view_sizes)
-        fitted, templates, sizes_out, names_out = {}, {}, [], {}
-        for view, (name, step) in enumerate(self._assign(views.view_names).items()):
-            present = _find_present(pick_views(views, [view]))
-            if not present.any():
-                raise ValueError(f"No row has the view {name!r}, so there is nothing to fit.")
-            if step == "passthrough":
-                fitted[name] = step
-                sizes_out.append(views.view_sizes[view])
-                continue
-            rows = _training_rows(views.arrays[view], present)
-            if is_table(rows) and rows.shape[1:] == (1,) and _reads_documents(step):
-                rows = rows.iloc[:, 0]
-            try:
-                fitted[name] = clone(step).fit(rows)
-                # New rows may all lack this view, and then nothing else tells its new width.
-                sizes_out.append(_apply(fitted[name], rows[:2].copy(), name).shape[1])
-            except Exception as error:
-                error.add_note(f"PerView was fitting the view {name!r}.")
-                raise
-            if is_table(rows):
-                templates[name] = rows.iloc[:0]
-            if is_table(rows) or views.feature_names[view]:
-                names_out[name] = _names_out(fitted[name], views.feature_names[view], sizes_out[-1])
-        self.__dict__.update(
-            transformers_=fitted,
-            view_names_=views.view_names,
-            view_sizes_=views.view_sizes,
-            n_features_in_=views.shape[1],
-            _selection_=selection_of(views),
-            _column_names_=views.feature_names,
-            _sizes_out_=tuple(sizes_out),
-            _names_out_=names_out,
-            _templates_=templates,
-        )
+        with self._fitting() as twin:
+            twin._remember_views(views)
+            twin.transformers_ = {}
+            twin._sizes_out_ = tuple(
+                twin._fit_view(pick_views(views, [view]), step)
+                for view, step in enumerate(self._assign(views.view_names))
+            )
         return self
 
     def transform(self, X: Any) -> Views:
@@ -128,22 +94,14 @@ class PerView(TransformerMixin, VersionedEstimator):
         -------
         Views
         """
-        check_is_fitted(self)
-        seen = self.view_names_, self.view_sizes_, self._column_names_
-        views = conform_views(X, *seen, type(self).__name__, self._selection_)
-        arrays, columns, mask = [], [], []
+        views = self._conform_views(X)
+        arrays, columns, mask = list(views.arrays), list(views.feature_names), []
         for view, (name, step) in enumerate(self.transformers_.items()):
-            matrix, present = views.arrays[view], _find_present(pick_views(views, [view]))
-            mask.append(present)
-            if step == "passthrough":
-                arrays.append(matrix)
-                columns.append(views.feature_names[view])
-                continue
-            if name in self._templates_:
-                matrix = _like(self._templates_[name], matrix)
-            transform = _transform_lazily if is_dask(matrix) else _transform_rows
-            arrays.append(transform(matrix, present, step, name, self._sizes_out_[view]))
-            columns.append(self._names_out_.get(name))
+            mask.append(find_present(pick_views(views, [view])))
+            if step != "passthrough":
+                matrix = _restore_table(views[name], self._templates_.get(name))
+                arrays[view] = transform_view(step, matrix, mask[-1], name, self._sizes_out_[view])
+                columns[view] = self._names_out_.get(name)
         return replace_views(
             views,
             arrays=tuple(arrays),
@@ -175,6 +133,30 @@ class PerView(TransformerMixin, VersionedEstimator):
         """Do nothing, so that a Pipeline's ``set_output`` works: the output is always Views."""
         return self
 
+    def _fit_view(self, view: Views, step: Any) -> int:
+        """Fit one view's transformer, and return the width of what it makes."""
+        name, columns, present = view.view_names[0], view.feature_names[0], find_present(view)
+        if not present.any():
+            raise ValueError(f"No row has the view {name!r}, so there is nothing to fit.")
+        if step == "passthrough":
+            self.transformers_[name] = step
+            return view.shape[1]
+        rows = training_rows(view[name], present)
+        if is_table(rows) and rows.shape[1:] == (1,) and _reads_documents(step):
+            rows = rows.iloc[:, 0]
+        try:
+            self.transformers_[name] = step = clone(step).fit(rows)
+            # New rows may all lack this view, and then nothing else tells its new width.
+            width = transform_rows(step, rows[:2].copy(), name).shape[1]
+        except Exception as error:
+            error.add_note(f"PerView was fitting the view {name!r}.")
+            raise
+        if is_table(rows):
+            self._templates_ = {**self._templates_, name: rows.iloc[:0]}
+        if is_table(rows) or columns:
+            self._names_out_ = {**self._names_out_, name: _names_out(step, columns, width)}
+        return width
+
     def _named_steps(self) -> dict[str, Any]:
         if isinstance(self.transformer, Mapping):
             return {str(name): step for name, step in self.transformer.items()}
@@ -183,25 +165,23 @@ class PerView(TransformerMixin, VersionedEstimator):
             return dict(zip(names, self.transformer, strict=True))
         return {}
 
-    def _assign(self, names: Sequence[str]) -> dict[str, Any]:
+    def _assign(self, names: Sequence[str]) -> list[Any]:
         """Return each view's transformer, in the order of the views."""
-        steps = self._named_steps()
+        steps, given = [self.transformer] * len(names), self._named_steps()
         if isinstance(self.transformer, Mapping):
-            if set(steps) != set(names):
+            if set(given) != set(names):
                 raise ValueError(
-                    f"transformer names the views {list(steps)}, but X has {list(names)}. Give "
+                    f"transformer names the views {list(given)}, but X has {list(names)}. Give "
                     "'passthrough' for a view that should stay as it is."
                 )
-            if reserved := set(steps) & set(self.get_params(deep=False)):
+            if reserved := set(given) & set(self.get_params(deep=False)):
                 raise ValueError(f"The view name {reserved.pop()!r} is a parameter of PerView.")
-            steps = {name: steps[name] for name in names}
+            steps = [given[name] for name in names]
         elif isinstance(self.transformer, list | tuple):
-            if len(steps) != len(names):
-                raise ValueError(f"transformer has {len(steps)} entries for {len(names)} views.")
-            steps = dict(zip(names, steps.values(), strict=True))
-        else:
-            steps = dict.fromkeys(names, self.transformer)
-        for name, step in steps.items():
+            if len(given) != len(names):
+                raise ValueError(f"transformer has {len(given)} entries for {len(names)} views.")
+            steps = list(self.transformer)
+        for name, step in zip(names, steps, strict=True):
             if not hasattr(step, "transform") and step != "passthrough":
                 raise TypeError(
                     f"View {name!r} needs a transformer or 'passthrough'; got {step!r}."
@@ -214,93 +194,22 @@ class PerView(TransformerMixin, VersionedEstimator):
         return tags
 
 
-def _find_present(view: Views) -> np.ndarray:
-    matrix = view.arrays[0]
-    if is_dask(matrix) and matrix.dtype.kind == "f":
-        return np.concatenate(run_blocks(find_present_rows, view, check=False))
-    return find_present_rows(view)
-
-
-def _training_rows(matrix: Matrix, present: np.ndarray) -> Matrix:
-    rows = np.flatnonzero(present)
-    if not is_dask(matrix):
-        return take_rows(matrix, rows)
-    most = max(2, _MOST_VALUES // values_per_row(compute_rows(matrix, _first_rows(matrix, rows))))
-    if len(rows) > most:
-        rows = np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
-    return compute_rows(matrix, rows)
-
-
-def _first_rows(array: Matrix, rows: np.ndarray) -> np.ndarray:
-    """Return a few of ``rows`` from one block, to tell how dense the array is."""
-    end = next(edge for edge in block_edges([array]) if edge > rows[0])
-    return rows[rows < end][:100]
-
-
 def _reads_documents(step: Any) -> bool:
     first = step[0] if isinstance(step, Pipeline) else step
     return isinstance(first, CountVectorizer | HashingVectorizer)
 
 
-def _like(template: pd.DataFrame | pd.Series, matrix: Matrix) -> pd.DataFrame | pd.Series:
-    """Return pandas again, where these rows happen to hold only numbers and gaps."""
+def _restore_table(matrix: Matrix, template: pd.DataFrame | pd.Series | None) -> Matrix:
+    """Return pandas if the fit saw it, although these rows may hold only numbers and gaps."""
+    if template is None or (is_table(matrix) and matrix.ndim == template.ndim):
+        return matrix
     table = pd.DataFrame(matrix)
     if template.ndim == 1:
-        return table.iloc[:, 0].astype(object) if matrix.ndim == 2 else matrix
-    if not is_table(matrix):
-        table = table.astype(dict.fromkeys(np.flatnonzero(template.dtypes == "object"), object))
-        return table.set_axis(template.columns, axis=1)
-    return table
-
-
-def _apply(step: Any, rows: Matrix, name: str) -> Matrix:
-    result = as_view(step.transform(rows), f"view {name!r}")
-    if result.shape[0] != rows.shape[0]:
-        raise ValueError(
-            f"The transformer of view {name!r} made {result.shape[0]} rows of {rows.shape[0]}. A "
-            "text vectorizer needs a view of one column."
-        )
-    return pd.DataFrame(result) if result.ndim == 1 else result
-
-
-def _transform_rows(
-    matrix: Matrix, present: np.ndarray, step: Any, name: str, width: int
-) -> Matrix:
-    if not present.any():
-        return np.zeros((len(present), width))
-    result = _apply(step, take_rows(matrix, np.flatnonzero(present)), name)
-    return take_rows(result, np.where(present, np.cumsum(present) - 1, -1))
-
-
-def _transform_lazily(
-    array: Matrix, present: np.ndarray, step: Any, name: str, width: int
-) -> Matrix:
-    import dask.array
-
-    if not present.any():
-        return dask.array.zeros((len(present), width))
-    trial = _apply(step, compute_rows(array, _first_rows(array, np.flatnonzero(present))), name)
-    meta, heights = trial[:0], tuple(np.diff(block_edges([array])).tolist())
-    result = dask.array.map_blocks(
-        _transform_block,
-        array.rechunk((heights, -1)),
-        dask.array.from_array(present[:, None], (heights, 1)),
-        dask.delayed(step, traverse=False),  # one copy for all tasks
-        name,
-        dask.delayed(meta, traverse=False),
-        chunks=(heights, (width,)),
-        meta=sparse.csr_array((0, 0), dtype=meta.dtype) if sparse.issparse(meta) else meta,
-    )
-    small = len(present) * values_per_row(trial) <= _MOST_VALUES
-    return compute_rows(result, slice(None)) if small else result
-
-
-def _transform_block(
-    block: Matrix, present: np.ndarray, step: Any, name: str, meta: Matrix
-) -> Matrix:
-    if not present.any():
-        return take_rows(meta, np.full(len(present), -1))
-    return _transform_rows(as_matrix(block, "X"), present[:, 0], step, name, meta.shape[1])
+        return table.iloc[:, 0].astype(object)
+    if is_table(matrix):
+        return table
+    as_text = dict.fromkeys(np.flatnonzero(template.dtypes == "object"), object)
+    return table.astype(as_text).set_axis(template.columns, axis=1)
 
 
 def _names_out(step: Any, names: Sequence[str] | None, width: int) -> tuple[str, ...] | None:

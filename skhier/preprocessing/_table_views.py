@@ -96,7 +96,7 @@ class TableViews(TransformerMixin, VersionedEstimator, auto_wrap_output_keys=Non
         X : DataFrame of pandas, polars or Arrow
         y : ignored
         """
-        table = _read_table(X)
+        table = _as_frame(X)
         given = self._given_kinds(table)
         decided = guess_kinds(table.drop(columns=list(given))) | given
         report = pd.DataFrame.from_dict(decided, "index", columns=["kind", "reason"])
@@ -110,18 +110,7 @@ class TableViews(TransformerMixin, VersionedEstimator, auto_wrap_output_keys=Non
                 report.loc[list(encoder.columns), "view"] = view
             else:
                 report.loc[list(encoder.columns), ["kind", "reason"]] = "drop", "nothing repeats"
-        left_out = report[report["view"].isna() & (report["reason"] != "given")]
-        listing = ", ".join(f"{name!r} ({reason})" for name, reason in left_out["reason"].items())
-        if not encoders:
-            raise ValueError(
-                f"No column of these {len(table)} sample(s) can be a feature. Left out: {listing}."
-            )
-        if len(left_out):
-            warnings.warn(
-                f"TableViews left out these columns: {listing}. Give a column's kind in columns= "
-                "to use it, or to confirm it as 'identifier' or 'drop'.",
-                stacklevel=2,
-            )
+        _warn_of_unused_columns(report, len(table))
         self.columns_ = report[["kind", "view", "gaps", "reason"]]
         self.view_names_, self._encoders_ = tuple(encoders), encoders
         self.n_features_in_ = table.shape[1]
@@ -140,25 +129,23 @@ class TableViews(TransformerMixin, VersionedEstimator, auto_wrap_output_keys=Non
         """
         check_is_fitted(self)
         table = self._conform(X)
-        with config_context(transform_output="default"):
-            matrices, present = zip(
-                *(e.encode(table) for e in self._encoders_.values()), strict=True
-            )
+        matrices, present, columns, priors = {}, [], [], {}
+        for view, encoder in self._encoders_.items():
+            with config_context(transform_output="default"):
+                matrices[view], has_view = encoder.encode(table)
+            present.append(has_view)
+            columns.append(tuple(encoder.features))
+            priors[view] = min(encoder.n_facts / _FULL_FACTS, 1)
         mask = np.column_stack(present)
         mask[~mask.any(axis=1)] = True  # an empty row still needs a place in the tree
         batch = self._find_column(table, "batch")
         views = Views(
-            dict(zip(self.view_names_, matrices, strict=True)),
+            matrices,
             row_names=row_names_of(table.index) or self._read_identifiers(table),
             mask=None if mask.all() else mask,
             batch=None if batch is None else batch.to_numpy(),
         )
-        encoders = self._encoders_.items()
-        return replace_views(
-            views,
-            feature_names=tuple(tuple(encoder.features) for _, encoder in encoders),
-            priors={view: min(encoder.n_facts / _FULL_FACTS, 1) for view, encoder in encoders},
-        )
+        return replace_views(views, feature_names=tuple(columns), priors=priors)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return the names of all views' columns, as ``view__feature``.
@@ -198,7 +185,7 @@ class TableViews(TransformerMixin, VersionedEstimator, auto_wrap_output_keys=Non
         return {name: (kind, "given") for name, kind in kinds.items()}
 
     def _conform(self, X: Any) -> pd.DataFrame:
-        table = _read_table(X)
+        table = _as_frame(X)
         if not is_frame(X):
             if table.shape[1] != self.n_features_in_:
                 raise ValueError(
@@ -227,7 +214,7 @@ class TableViews(TransformerMixin, VersionedEstimator, auto_wrap_output_keys=Non
         return tags
 
 
-def _read_table(X: Any) -> pd.DataFrame:
+def _as_frame(X: Any) -> pd.DataFrame:
     if sparse.issparse(X):
         raise TypeError("TableViews takes a DataFrame. A sparse matrix is a view as it is.")
     if is_frame(X):
@@ -239,6 +226,21 @@ def _read_table(X: Any) -> pd.DataFrame:
     if not table.columns.is_unique:
         raise ValueError(f"The column {table.columns[table.columns.duplicated()][0]!r} repeats.")
     return table
+
+
+def _warn_of_unused_columns(report: pd.DataFrame, n_rows: int) -> None:
+    left_out = report[report["view"].isna() & (report["reason"] != "given")]
+    listing = ", ".join(f"{name!r} ({reason})" for name, reason in left_out["reason"].items())
+    if report["view"].isna().all():
+        raise ValueError(
+            f"No column of these {n_rows} sample(s) can be a feature. Left out: {listing}."
+        )
+    if listing:
+        warnings.warn(
+            f"TableViews left out these columns: {listing}. Give a column's kind in columns= "
+            "to use it, or to confirm it as 'identifier' or 'drop'.",
+            stacklevel=3,
+        )
 
 
 def _plan_views(table: pd.DataFrame, kinds: pd.Series) -> dict[str, ViewEncoder]:

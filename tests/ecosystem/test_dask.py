@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 from skhier import Views, dendrogram_purity
 from skhier._input import blocks
 from skhier.model_selection import branch_support
-from skhier.preprocessing import PerView, _per_view
+from skhier.preprocessing import PerView, _present_rows
 from tests.ecosystem.cases import OF_FEATURES, cells, quick, triplets
 
 VIEWS, Y = cells(noise=2)
@@ -46,7 +46,7 @@ def client():
 def in_blocks(monkeypatch):
     """Treat these small arrays as a fit treats large ones."""
     monkeypatch.setattr(blocks, "_SMALL_VALUES", 0)
-    monkeypatch.setattr(_per_view, "_MOST_VALUES", 100)
+    monkeypatch.setattr(_present_rows, "_MOST_VALUES", 100)
 
 
 def lazy(views):

@@ -14,7 +14,7 @@ from skhier._input import blocks, lazy, stored
 from skhier._input.blocks import gather, is_lazy, map_blocks, scan
 from skhier._input.matrices import values_per_row
 from skhier._input.views import read_view
-from skhier.preprocessing import PerView, _per_view
+from skhier.preprocessing import PerView, _present_rows
 from tests.ecosystem.cases import quick
 
 X = np.random.default_rng(0).normal(size=(100, 8))
@@ -121,7 +121,7 @@ def test_per_view_gives_small_results_in_memory(storage):
 
 
 def test_per_view_fits_on_a_sample_and_leaves_large_results_in_their_blocks(monkeypatch):
-    monkeypatch.setattr(_per_view, "_MOST_VALUES", 8 * 50)
+    monkeypatch.setattr(_present_rows, "_MOST_VALUES", 8 * 50)
     step = PerView([StandardScaler(), PCA(2)])
     result = step.fit_transform([chunked(GAPPY, np.asarray), chunked(X, np.asarray)])
     scaler, pca = step.transformers_.values()

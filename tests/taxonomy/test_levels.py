@@ -9,7 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from skhier import MHC, Taxonomy, Views
 from skhier._taxonomy.levels import _pool_strengths
-from skhier._taxonomy.splits import _RIDGE, _discriminant_scores, valley_evidence
+from skhier._taxonomy.valleys import _RIDGE, _discriminant_scores, _valley_evidence
 from tests.taxonomy.planted import LINEAGES, cells, fit_cells, over_ward
 
 NOISE = {
@@ -146,9 +146,9 @@ def test_rows_that_lack_a_view_make_no_group_of_their_own():
 
 def test_a_valley_counts_and_a_slope_does_not():
     slope = np.sort(np.random.default_rng(0).exponential(size=5000))
-    assert valley_evidence(slope[:4000], slope[4000:]) < 10
+    assert _valley_evidence(slope[:4000], slope[4000:]) < 10
     # 20 rows in one grid cell beside 10 empty ones: G = 2 * 20 * log(11).
-    assert valley_evidence(np.full(20, -1e-3), np.ones(20)) > 2 * 20 * np.log(11)
+    assert _valley_evidence(np.full(20, -1e-3), np.ones(20)) > 2 * 20 * np.log(11)
 
 
 @pytest.mark.parametrize("width", [6, 40])
