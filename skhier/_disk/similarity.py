@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from .._input.matrices import Matrix, row_blocks
+from .._input.matrices import Matrix, averaging_matrix, row_blocks
 from .._tree.across import mean_across
 from .._tree.branches import Crown
 from .._tree.heights import mean_dissimilarity
@@ -28,7 +28,7 @@ class Cosine:
 
     def between_branches(self, crown: Crown) -> np.ndarray:
         """Return the (m, m) mean similarities; if ``cubed``, the similarity at the mean cosine."""
-        members = _averaging_matrix(crown).tocsc()
+        members = averaging_matrix(crown.branch_of).astype(np.float64).tocsc()
         means = sum(members[:, rows] @ self.vectors[rows] for rows in row_blocks(self.vectors))
         return self.of_cosines(means @ np.transpose(means))
 
@@ -48,7 +48,7 @@ class Precomputed:
 
     def between_branches(self, crown: Crown) -> np.ndarray:
         """Return the (m, m) mean similarities."""
-        members = _averaging_matrix(crown)
+        members = averaging_matrix(crown.branch_of).astype(np.float64)
         means = members @ (members @ self.matrix).T
         return np.ascontiguousarray(means.toarray() if sparse.issparse(means) else means)
 
@@ -67,8 +67,3 @@ def separation(similarity: Similarity, children: np.ndarray) -> float:
     """
     sizes = count_leaves(children)[children].astype(np.float64)
     return float((sizes.sum(axis=1) * sizes.prod(axis=1)) @ similarity.dissimilarities(children))
-
-
-def _averaging_matrix(crown: Crown) -> sparse.csr_array:
-    branch_of = crown.branch_of
-    return sparse.csr_array((1 / crown.sizes[branch_of], (branch_of, np.arange(len(branch_of)))))

@@ -19,8 +19,8 @@ from .._input.parameters import check_option
 from .._input.responses import number_raters
 from .._tree.assemble import SortedMerges
 from ..metrics._revenue import share_agreeing
-from .merge_heights import add_uncompared
 from .raters import weigh_raters
+from .uncompared import add_uncompared
 from .votes import Votes, count_votes
 
 _N_SHOWN = 5  # objects or raters that a warning names
@@ -66,15 +66,26 @@ class ComparisonTreeEstimator(TreeEstimator):
     def fit_predict(
         self, X: Any, y: Any = None, *, responses: Any = None, raters: Any = None
     ) -> np.ndarray:
-        """Call ``fit`` and return ``labels_``: one label per object, not per row of ``X``."""
+        """Call ``fit`` and return ``labels_``: one label per object, not per row of ``X``.
+
+        Parameters
+        ----------
+        X, y, responses, raters
+            As in :meth:`fit`.
+        """
         return self.fit(X, y, responses=responses, raters=raters).labels_
 
     def score(self, X: Any, y: Any = None, *, responses: Any = None) -> float:
         """Return the share of these comparisons that the tree agrees with; chance is 0.5.
 
         This is :func:`skhier.metrics.comparison_agreement`, except that an answer about an object
-        which the training rows lacked counts one half. The arguments are those of ``fit``. Every
-        answer counts the same, whoever gave it.
+        which the training rows lacked counts one half. Every answer counts the same, whoever gave
+        it.
+
+        Parameters
+        ----------
+        X, y, responses
+            Training or held-out answers, as :meth:`fit` takes them.
         """
         check_is_fitted(self)
         comparisons = check_comparisons(X, responses)

@@ -1,10 +1,9 @@
-"""Heights for a tree whose merges are already in order, and a place for uncompared objects."""
+"""Heights for a tree whose merges are already in order."""
 
 import numpy as np
 from scipy.special import softmax
 
-from .._tree.assemble import SortedMerges, merge_along_gaps
-from .._tree.merges import count_pairs, lay_out_leaves, strictly_increasing
+from .._tree.merges import count_pairs, strictly_increasing
 from .votes import Votes
 
 # The pairs across a merge differ among themselves, so one pair is worth at most this many answers,
@@ -37,22 +36,3 @@ def _weigh_earlier_merges(log_likelihood: np.ndarray) -> np.ndarray:
     for row in range(1, len(earlier)):
         earlier[row] = np.logaddexp.accumulate(earlier[row - 1] + log_likelihood[row - 1])
     return earlier
-
-
-def add_uncompared(merges: SortedMerges, compared: np.ndarray) -> SortedMerges:
-    """Extend a tree over the ``compared`` objects (a mask) to all of them.
-
-    The others form one balanced branch that joins the median merge. At the root they would take
-    one group from every cut.
-    """
-    n, n_known = len(compared), int(compared.sum())
-    if n_known == n:
-        return merges
-    order, starts, sizes, gaps = lay_out_leaves(merges.children)
-    host = (n_known - 2) // 2
-    place = starts[n_known + host] + sizes[n_known + host]
-    new_order = np.insert(np.flatnonzero(compared)[order], place, np.flatnonzero(~compared))
-    new_gaps = np.insert(gaps.astype(float), place - 1, [host + 0.5] + [-1] * (n - n_known - 1))
-    source = np.sort(new_gaps).clip(0).astype(np.intp)  # the old merge whose height each takes
-    heights = strictly_increasing(merges.heights[source])
-    return SortedMerges(merge_along_gaps(new_order, new_gaps), heights, merges.values[source])

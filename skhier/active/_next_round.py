@@ -19,7 +19,7 @@ from ._interview import Answers
 from ._pools import choose_questions, draw_pool
 
 _WIDTHS = {"triplet": 3, "quadruplet": 4}
-_MOST_QUESTIONS = 100_000
+_MOST_QUESTIONS = 100_000  # in a round; the pool that is scored is up to 20 times as large
 
 
 def suggest(

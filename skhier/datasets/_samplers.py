@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from .._input.parameters import Seed, check_integer, check_real, make_generator
 
-_MAX_COMPARISONS = 10**8
+_MAX_COMPARISONS = 10**8  # more are refused, as their rows alone would take gigabytes
 
 
 def sample_quadruplets(

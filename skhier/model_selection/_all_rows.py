@@ -23,10 +23,10 @@ class AllRows(BaseCrossValidator):
     def split(
         self, X: Any, y: Any = None, groups: Any = None
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield every row of ``X`` as the training set and as the test set."""
+        """Yield every row of ``X`` as the training set and as the test set. The rest is ignored."""
         n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
         yield np.arange(n_rows), np.arange(n_rows)
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
-        """Return 1."""
+        """Return 1, whatever the arguments."""
         return 1

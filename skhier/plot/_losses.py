@@ -11,7 +11,7 @@ from .._tree.colors import palette
 from .._tree.convert import final_estimator
 from ._style import axes_or_new, literal
 
-_COLUMNS = 3
+_COLUMNS = 3  # of panels
 _SMOOTH_FROM = 60  # steps; a shorter curve gets no running mean
 
 

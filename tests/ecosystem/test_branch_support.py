@@ -48,13 +48,19 @@ def test_names_and_responses_give_the_same_support():
         branch_support(model, table)
 
 
-def test_two_rows_and_missing_views_can_be_resampled():
-    views = Views(cells()[0].arrays, mask=np.arange(120).reshape(60, 2) % 7 > 0)
-    for X in (views, views[:2], views[:3]):
-        support = branch_support(
-            quick("MHC", n_clusters=2).fit(X), X, n_resamples=2, random_state=0
-        )
-        assert ((support > 0) & (support <= 1)).all()
+def test_missing_views_and_few_rows_can_be_resampled():
+    views, y = cells()
+    views = Views(views.arrays, mask=np.arange(120).reshape(60, 2) % 7 > 0)
+    model = quick("MHC").fit(views)
+    support = branch_support(model, views, n_resamples=2, random_state=0)
+    assert support[class_branches(model, y)].tolist() == [1, 1, 1]
+    pair = quick("MHC", n_clusters=2).fit(views[:2])
+    assert branch_support(pair, views[:2], n_resamples=2, random_state=0).tolist() == [1]
+    # Two of these three rows are of one class, and meet first in any refit that has the third.
+    rows = views[[*np.flatnonzero(y == y[0])[:2], np.argmax(y != y[0])]]
+    three = quick("MHC", n_clusters=2).fit(rows)
+    support = branch_support(three, rows, match="exact", n_resamples=12, random_state=0)
+    assert support[0] >= 0.5
 
 
 def test_other_data_are_refused():

@@ -121,10 +121,11 @@ def test_copies_give_a_tree_that_scipy_can_draw(row, form):
     ],
     ids=["two rows", "all zero", "20 views", "boolean and one column"],
 )
-def test_odd_input_gives_every_cut(views):
-    tree = MHC().fit(views).dendrogram_
-    counts = np.arange(1, tree.n_leaves + 1)
-    np.testing.assert_array_equal(tree.cut(counts).max(axis=0) + 1, counts)
+def test_odd_input_gives_the_naive_rounds(views):
+    levels, lengths = zip(*naive_rounds([np.asarray(view, float) for view in views]), strict=True)
+    model = MHC().fit(views)
+    np.testing.assert_array_equal(model.levels_.T, levels)
+    np.testing.assert_allclose(model.merge_values_, np.concatenate(lengths), atol=1e-10)
 
 
 def test_wide_sparse_views_stay_sparse():

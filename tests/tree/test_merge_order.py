@@ -4,18 +4,12 @@ from scipy.cluster import hierarchy
 
 from skhier import Dendrogram
 from skhier._tree.assemble import merge_along_gaps, sort_merges
+from tests.disk.naive_costs import depth
 from tests.tree.trees import leaves_under, random_linkage
 
 
 def branches(children):
     return list(map(frozenset, leaves_under(children)))[len(children) + 1 :]
-
-
-def depth(children):
-    depths = [0] * (len(children) + 1)
-    for left, right in children:
-        depths.append(1 + max(depths[left], depths[right]))
-    return depths[-1]
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -50,7 +44,7 @@ def test_merging_along_gaps_is_single_linkage_on_a_line(n):
     children = merge_along_gaps(order, np.diff(points[order]))
     expected = hierarchy.linkage(points[:, None], "single")
     np.testing.assert_array_equal(np.sort(children, axis=1), expected[:, :2])
-    assert leaves_under(children)[-1] == order.tolist() == np.argsort(points).tolist()
+    assert leaves_under(children)[-1] == order.tolist()
 
 
 @pytest.mark.parametrize("n", [2, 8, 9, 1500])

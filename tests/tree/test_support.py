@@ -56,5 +56,13 @@ def test_tells_an_agreeing_view_from_a_contradicting_and_a_silent_one():
 def test_wide_sparse_view_on_a_chain():
     rng = np.random.default_rng(2)
     view = normalize(sparse.random_array((2000, 400_000), density=1e-4, rng=rng, format="csr"))
-    support = view_support(chain(2000).children, [view])
-    assert np.abs(support).max() < 0.05  # random sparse rows are all nearly orthogonal
+    support = view_support(chain(2000).children, [view])[:, 0]
+    # Merge t has the leaves up to t + 1, and its sibling is leaf t + 2.
+    cosines, t = (view @ view.T).toarray(), np.arange(1998)
+    to_earlier = np.tril(1 - cosines, -1).sum(axis=1)
+    inside, between = (
+        to_earlier.cumsum()[t + 1] / ((t + 2) * (t + 1) / 2),
+        to_earlier[t + 2] / (t + 2),
+    )
+    expected = (between - inside) / np.maximum(inside, between)
+    np.testing.assert_allclose(support[:-1], expected, atol=1e-8)
