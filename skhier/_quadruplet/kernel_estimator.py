@@ -32,7 +32,8 @@ class QuadrupletKernelAL(ComparisonTreeEstimator):
     kernel : {"self-pairs", "plain", "adds"}, default="self-pairs"
         ``"plain"`` is K, which is nearly empty unless comparisons abound. ``"adds"`` is S, each
         pair's wins minus its losses: the AddS baseline [2]_. ``"self-pairs"`` is ``K + 2 S``, which
-        follows from taking every object to be most like itself.
+        follows from taking every object to be most like itself, and suits few answers as well as
+        many. Choose one of the others to compare with published results.
     repeats : {"majority", "count"}, default="majority"
         How repeats of a question count. With "majority" they cast one vote between them. With
         "count" each answer casts one, so that much-repeated questions weigh more.

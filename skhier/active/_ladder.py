@@ -1,7 +1,7 @@
 """Active 4K-AL with references that climb towards the closest pairs.
 
 Only the closest few pairs tell the finest groups apart, and few of the published references
-lie among them. docs/comparisons.md compares the two.
+lie among them. ``kernel_linkage`` describes both methods.
 """
 
 import numpy as np
