@@ -89,10 +89,17 @@ def keep_supported(splits: Splits, points: np.ndarray, min_evidence: float) -> S
     """
     tree = splits.tree
     ordered, starts, sizes = points[tree.leaf_order], tree.layout.starts, tree.layout.sizes
-    worth = np.zeros(len(splits.sides) + 1)  # the last entry stands for the parent -1
+    # In these three arrays the last entry stands for the parent -1.
+    tolls, worth = np.zeros((2, len(splits.sides) + 1))
+    for split, parent in enumerate(splits.parents):
+        tolls[split] = tolls[parent] + _TOLL
     for split, (left, right) in reversed(list(enumerate(splits.sides))):
-        rows = ordered[starts[left] : starts[right] + sizes[right]]
-        worth[split] += max(split_evidence(rows, sizes[left], tree.n_leaves) - min_evidence, -_TOLL)
+        if worth[split] > tolls[split]:  # it and all above it are kept, whatever their evidence
+            worth[split] -= _TOLL
+        else:
+            rows = ordered[starts[left] : starts[right] + sizes[right]]
+            evidence = split_evidence(rows, sizes[left], tree.n_leaves)
+            worth[split] += max(evidence - min_evidence, -_TOLL)
         worth[splits.parents[split]] += max(worth[split], 0)
     kept = np.append(worth[:-1] > 0, True)
     for split, parent in enumerate(splits.parents):
