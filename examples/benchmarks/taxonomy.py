@@ -5,7 +5,8 @@ import time
 
 import numpy as np
 import pandas as pd
-from harness import load_set, parse_arguments, write_table
+from harness import parse_arguments, write_table
+from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.datasets import make_blobs
 from sklearn.decomposition import PCA
@@ -14,26 +15,20 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import adjusted_mutual_info_score, roc_auc_score
 from sklearn.neighbors import LocalOutlierFactor, kneighbors_graph
 from sklearn.preprocessing import normalize, scale
+from suite import TAXONOMIES, taxonomy_field, taxonomy_views
 
 from skhier import CMHHC, MHC, Taxonomy, Views
 
-SETS = ["amazon", "anuran", "citeseq_adt", "clinc150", "flow_gating", "hgdp", "newsgroups"]
-SETS += ["omniglot", "patchseq_m1", "rrna16s", "snare_cortex", "teaseq"]
-N_ROWS = 5000
-
 
 def load_levels(folder, name):
-    """Return the first rows' views with NaN filled by column means, and their true levels."""
-    views = [view[:N_ROWS].astype(np.float32) for view in load_set(folder / "taxonomies", name)[0]]
-    with np.load(folder / "taxonomies" / f"{name}.npz") as stored:
-        levels = stored["levels"][:N_ROWS]
-    return Views([np.where(np.isnan(v), np.nanmean(v, axis=0), v) for v in views]), levels
+    return Views(taxonomy_views(folder, name)), taxonomy_field(folder, name, "levels")
 
 
 def prepare(views):
     """The peers' input: 100 principal components of each scaled view, in rows of length 1."""
     parts = []
     for view in views.arrays:
+        view = view.toarray() if sparse.issparse(view) else view
         is_counts = view.min() >= 0 and np.median(view.max(axis=0) % 1) == 0
         view = view.astype(np.float64)
         view = TfidfTransformer().fit_transform(np.log1p(view)) if is_counts else scale(view)
@@ -112,7 +107,7 @@ def real_levels(folder):
     from evoc import EVoC
 
     rows, figures = [], []
-    for name in SETS:
+    for name in TAXONOMIES:
         views, levels = load_levels(folder, name)
         model, seconds = fit_tree(CMHHC, views)
         start = time.process_time()
@@ -162,7 +157,7 @@ def hold_out(views, points, tree, is_new, rng):
 
 def new_rows(folder):
     table = {}
-    for name in SETS:
+    for name in TAXONOMIES:
         views, levels = load_levels(folder, name)
         tree, points = fit_tree(CMHHC, views)[0].dendrogram_, prepare(views)
         rng, runs = np.random.default_rng(0), []

@@ -41,3 +41,16 @@ class ViewsMixin:
         check_is_fitted(self)
         schema = self.view_names_, self.view_sizes_, self._column_names_, self._selection_
         return conform_views(X, schema, type(self).__name__)
+
+
+def last_step(model: Any, X: Any) -> tuple[Any, Any]:
+    """Return the estimator inside fitted searches and Pipelines, and ``X`` as it reaches it."""
+    while hasattr(model, "best_estimator_") or hasattr(model, "steps"):
+        if hasattr(model, "best_estimator_"):
+            model = model.best_estimator_
+            continue
+        *transformers, model = (step for _, step in model.steps)
+        for transformer in transformers:
+            if transformer not in (None, "passthrough"):
+                X = transformer.transform(X)
+    return model, X

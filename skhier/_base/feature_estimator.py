@@ -12,9 +12,9 @@ from .._input.blocks import RowFunction, gather, is_lazy, is_small, map_blocks, 
 from .._input.fingerprints import find_first_copies, fingerprint_rows
 from .._input.frames import is_frame
 from .._input.gate import as_views, check_values, count_rows
-from .._input.matrices import MOST_ROWS
+from .._input.matrices import MOST_ROWS, sample_rows
 from .._input.schema import join_columns
-from .._input.views import Views
+from .._input.views import Views, select_rows
 from .._input.wide import UsedColumns, find_used_columns, narrow_views
 from .cohesion import MOST_SCORED_ROWS, neighbor_cohesion
 from .estimator import ViewsMixin
@@ -87,11 +87,8 @@ class FeatureTreeEstimator(ViewsMixin, TreeEstimator):
         views = self._check_new_views(X)
         if len(views) < 2:
             raise ValueError("score needs at least 2 rows; got 1 sample.")
-        rows = np.arange(len(views))
-        if len(views) > MOST_SCORED_ROWS:
-            rows = np.sort(np.random.default_rng(0).choice(rows, MOST_SCORED_ROWS, replace=False))
-            views = views[rows]
-        views = check_values(gather(views), rows.tolist())
+        rows = sample_rows(np.arange(len(views)), MOST_SCORED_ROWS)
+        views = check_values(gather(select_rows(views, rows)), rows.tolist())
         leaves, _ = place_rows(self, views)
         return neighbor_cohesion(views, self.dendrogram_.induced_tree(leaves))
 
@@ -167,10 +164,8 @@ class FeatureTreeEstimator(ViewsMixin, TreeEstimator):
     def _place_block(self, views: Views) -> np.ndarray:
         leaves = self._match_training_rows(views)
         unseen = np.flatnonzero(leaves < 0)
-        if len(unseen) == len(views):
-            return self._nearest_leaves(views)
         if len(unseen):
-            leaves[unseen] = self._nearest_leaves(views[unseen])
+            leaves[unseen] = self._nearest_leaves(select_rows(views, unseen))
         return leaves
 
     def __sklearn_tags__(self) -> Tags:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from .._input.matrices import Matrix
+from .._input.matrices import Matrix, sample_rows
 
 _SAMPLE_ROWS = 200
 # A pair differs mainly in length if its angle is under this share of the log-ratio of its lengths
@@ -17,7 +17,7 @@ _ROUNDING = 1e-6
 
 def sample_for_lengths(n_rows: int) -> np.ndarray:
     """Return the rows to pass to ``differ_mainly_in_length``, the same ones on every call."""
-    return np.sort(np.random.default_rng(0).choice(n_rows, min(n_rows, _SAMPLE_ROWS), False))
+    return sample_rows(np.arange(n_rows), _SAMPLE_ROWS)
 
 
 def differ_mainly_in_length(directions: Matrix, log_lengths: np.ndarray) -> bool:

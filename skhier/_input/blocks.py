@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -43,7 +44,7 @@ def gather(views: Views, verbose: bool = False) -> Views:
     if not is_lazy(views):
         return views
     lazy = pick_views(views, [view for view, array in enumerate(views.arrays) if is_dask(array)])
-    blocks = run_blocks(_arrays_of, lazy, "Reading", verbose, check=False)
+    blocks = run_blocks(attrgetter("arrays"), lazy, "Reading", verbose, check=False)
     computed = map(stack_rows, zip(*blocks, strict=True))
     return replace_views(
         views, arrays=tuple(next(computed) if is_dask(a) else a for a in views.arrays)
@@ -125,10 +126,6 @@ def _run_block(
         except ValueError as error:
             raise BadRowsError(error) from None
     return function(block)
-
-
-def _arrays_of(block: Views) -> tuple[Matrix, ...]:
-    return block.arrays
 
 
 def _survey(block: Views) -> tuple[np.ndarray, np.ndarray, list[int]]:

@@ -86,6 +86,13 @@ def row_blocks(matrix: Matrix, n_values: int = _BLOCK_VALUES) -> Iterator[slice]
         yield slice(start, min(start + step, n_rows))
 
 
+def sample_rows(rows: np.ndarray, most: int) -> np.ndarray:
+    """Return at most so many of these sorted rows, in order, and the same ones on every call."""
+    if len(rows) <= most:
+        return rows
+    return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
+
+
 def read_rows(matrix: Matrix, rows: slice | np.ndarray) -> Matrix:
     """Return a float64 copy of ``rows``: CSR for a sparse matrix, else a C-ordered array."""
     if is_dask(matrix):

@@ -215,6 +215,11 @@ def read_view(views: Views, view: int, rows: slice | np.ndarray) -> Matrix:
     return block
 
 
+def select_rows(views: Views, rows: np.ndarray) -> Views:
+    """Return these distinct, sorted rows, without a copy if they are all."""
+    return views if len(rows) == len(views) else views[rows]
+
+
 def pick_views(views: Views, chosen: Sequence[int]) -> Views:
     """Return the views at those positions, with their part of the mask."""
     return replace_views(

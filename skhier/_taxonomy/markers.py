@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.preprocessing import scale
 
-from .._input.views import Views, default_view_names, presence_of
+from .._input.views import Views, default_view_names, presence_of, select_rows
 from .levels import Nesting
 from .space import ViewBasis, scaled_blocks
 from .sums import indicator
@@ -131,7 +131,7 @@ def _measure_effects(
         compared = np.flatnonzero(counts.min(axis=0))
         if not len(compared):
             continue
-        powers = _sum_powers(views[rows] if len(rows) < len(views) else views, view, basis, numbers)
+        powers = _sum_powers(select_rows(views, rows), view, basis, numbers)
         counts = counts[:, compared]
         sums, squares = (sides[:, compared][:, :, held] @ power for power in powers)
         weights = counts.prod(axis=0) / counts.sum(axis=0)

@@ -11,6 +11,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
+from .._base.estimator import last_step
 from .._input.blocks import gather
 from .._input.fingerprints import find_first_copies, fingerprint_rows
 from .._input.gate import as_views, check_values
@@ -36,18 +37,6 @@ def fit_estimator(estimator: Any, X: Any, fit_params: dict[str, Any]) -> Any:
         last = estimator.steps[-1][0]
         fit_params = {k if "__" in k else f"{last}__{k}": v for k, v in fit_params.items()}
     return clone(estimator).fit(X, **fit_params)
-
-
-def last_step(model: Any, X: Any = None) -> tuple[Any, Any]:
-    """Return the estimator inside a Pipeline or a search, and ``X`` as it reaches it."""
-    while hasattr(model, "best_estimator_") or isinstance(model, Pipeline):
-        if not isinstance(model, Pipeline):
-            model = model.best_estimator_
-            continue
-        if len(model) > 1 and X is not None:
-            X = model[:-1].transform(X)
-        model = model[-1]
-    return model, X
 
 
 def reads_comparisons(model: Any) -> bool:

@@ -89,7 +89,7 @@ def keep_supported(splits: Splits, points: np.ndarray, min_evidence: float) -> S
     """
     tree = splits.tree
     ordered, starts, sizes = points[tree.leaf_order], tree.layout.starts, tree.layout.sizes
-    # In these three arrays the last entry stands for the parent -1.
+    # In these arrays the last entry stands for the parent -1.
     tolls, worth = np.zeros((2, len(splits.sides) + 1))
     for split, parent in enumerate(splits.parents):
         tolls[split] = tolls[parent] + _TOLL

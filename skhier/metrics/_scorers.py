@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from .._base.estimator import last_step
 from .._base.feature_estimator import FeatureTreeEstimator, place_rows
 from .._input.labels import read_levels
 from .._tree.convert import as_dendrogram
@@ -49,7 +50,7 @@ def dendrogram_purity(estimator: Any, X: Any, y: Any = None, *, average: str = "
     >>> dendrogram_purity(model, [[7, 2], [2, 7], [9, 2], [2, 9]], ["a", "b", "a", "b"])
     1.0
     """
-    model, X = _unwrap(estimator, X)
+    model, X = last_step(estimator, X)
     tree = as_dendrogram(model)
     if not hasattr(model, "dendrogram_"):
         raise TypeError(
@@ -106,19 +107,6 @@ class _BoundPurity:
 
     def __repr__(self) -> str:
         return f"make_purity_scorer(<{len(self.labels)} labels>)"
-
-
-def _unwrap(estimator: Any, X: Any) -> tuple[Any, Any]:
-    """Return the last step of nested searches and Pipelines, and what it receives."""
-    while hasattr(estimator, "best_estimator_") or hasattr(estimator, "steps"):
-        if hasattr(estimator, "best_estimator_"):
-            estimator = estimator.best_estimator_
-            continue
-        *transformers, estimator = (step for _, step in estimator.steps)
-        for transformer in transformers:
-            if transformer not in (None, "passthrough"):
-                X = transformer.transform(X)
-    return estimator, X
 
 
 def _purity_or_warn(levels: np.ndarray, tree: Dendrogram, average: str = "micro") -> float:

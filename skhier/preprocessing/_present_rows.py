@@ -9,7 +9,7 @@ from scipy import sparse
 from .._input.blocks import run_blocks
 from .._input.gate import find_present_rows
 from .._input.lazy import block_edges, compute_rows, is_dask
-from .._input.matrices import Matrix, as_matrix, as_view, take_rows, values_per_row
+from .._input.matrices import Matrix, as_matrix, as_view, sample_rows, take_rows, values_per_row
 from .._input.views import Views
 
 # Of a Dask view, a transformer is fitted on this many values, and a result of this many is
@@ -31,9 +31,7 @@ def training_rows(matrix: Matrix, present: np.ndarray) -> Matrix:
     if not is_dask(matrix):
         return take_rows(matrix, rows)
     most = max(2, _MOST_VALUES // values_per_row(_first_rows(matrix, present)))
-    if len(rows) > most:
-        rows = np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
-    return compute_rows(matrix, rows)
+    return compute_rows(matrix, sample_rows(rows, most))
 
 
 def transform_rows(step: Any, rows: Matrix, name: str) -> Matrix:
