@@ -8,6 +8,8 @@ from .matrices import Matrix
 
 # Up to this many rows or columns, an exact decomposition is faster than a randomised one.
 _EXACT_SIDE = 1_500
+# Above this share of non-zero values, the product of few rows is faster if they are made dense.
+_SPARSE_DENSITY = 0.06
 
 
 def principal_axes(rows: Matrix, mean: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -20,6 +22,8 @@ def principal_axes(rows: Matrix, mean: np.ndarray, count: int) -> tuple[np.ndarr
     if width <= min(n, _EXACT_SIDE):
         basis = None
     elif n <= _EXACT_SIDE:  # the axes lie in the span of the rows
+        if sparse.issparse(rows) and rows.nnz > _SPARSE_DENSITY * n * width:
+            rows = rows.toarray()
         gram = _dense_product(rows, rows.T)
         gram -= gram.mean(axis=0)
         squares, eigenvectors = np.linalg.eigh(gram - gram.mean(axis=1, keepdims=True))

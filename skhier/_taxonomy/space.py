@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg, sparse
 from sklearn.preprocessing import StandardScaler, normalize
-from sklearn.utils.extmath import randomized_svd
 
+from .._input.axes import principal_axes
 from .._input.matrices import Matrix, per_column, row_blocks
 from .._input.views import Views, presence_of, read_view
 
@@ -153,7 +153,7 @@ def _fit_basis(sample: Matrix, kind: str | None, n_components: int) -> ViewBasis
     scaling = _fit_scaling(sample, kind, uses, extremes)
     scaled = _scale(sample, kind, *scaling)
     mean = per_column(scaled.mean(axis=0))
-    axes = _principal_axes(scaled.astype(np.float32), mean, n_components)
+    axes = _fit_axes(scaled, mean, n_components)
     spread = max(float(np.sqrt((scaled @ axes).var(axis=0).sum())), 1e-6)
     return ViewBasis(columns, kind, *scaling, mean, axes, spread, whole, is_sparse)
 
@@ -188,12 +188,13 @@ def _fit_scaling(
     return limits, offsets, 1 / reach / StandardScaler(with_mean=False).fit(bounded).scale_
 
 
-def _principal_axes(scaled: Matrix, mean: np.ndarray, n_components: int) -> np.ndarray:
-    if scaled.shape[1] <= n_components:
-        return np.eye(scaled.shape[1], dtype=np.float32)
-    # Sparse rows cannot be centred, so one more component makes room for their mean.
-    centred = scaled if sparse.issparse(scaled) else scaled - mean.astype(np.float32)
-    return randomized_svd(centred, n_components + 1, n_iter=3, random_state=0)[2].T
+def _fit_axes(scaled: Matrix, mean: np.ndarray, count: int) -> np.ndarray:
+    """A narrow view keeps its columns, and so does one whose scaled rows are all alike."""
+    if len(mean) > count:
+        _, axes = principal_axes(scaled.astype(np.float32), mean.astype(np.float32), count)
+        if axes.size:
+            return axes
+    return np.eye(len(mean), min(len(mean), count), dtype=np.float32)
 
 
 def _scale(

@@ -171,3 +171,11 @@ def test_per_view_keeps_the_feature_names_that_its_transformers_give():
 def test_per_view_output_stays_views_under_set_output():
     pipeline = make_pipeline(PerView(StandardScaler())).set_output(transform="pandas")
     assert isinstance(pipeline.fit_transform(VIEWS), Views)
+
+
+def test_a_failed_fit_of_per_view_leaves_the_earlier_one():
+    step = PerView(PCA(5)).fit(VIEWS)
+    expected = step.transform(VIEWS).arrays
+    with pytest.raises(ValueError, match="fitting the view 'b'"):
+        step.fit({"a": RNA + 1, "b": PROTEIN[:, :2]})
+    np.testing.assert_array_equal(step.transform(VIEWS).arrays, expected)

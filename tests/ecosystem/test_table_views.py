@@ -136,6 +136,14 @@ def test_prices_and_shares_are_read_as_numbers():
     np.testing.assert_allclose(found, TableViews().fit_transform(values)["numbers"])
 
 
+def test_a_column_in_which_nothing_repeats_is_left_out():
+    table = listings()[["sku", "price"]]
+    with pytest.warns(UserWarning, match="'sku' .nothing repeats"):
+        assert TableViews({"sku": "category"}).fit(table).view_names_ == ("numbers",)
+    with pytest.raises(ValueError, match="No column of these 60 sample"):
+        TableViews({"sku": "category"}).fit(table[["sku"]])
+
+
 def test_numbered_columns_are_one_embedding():
     vectors = np.random.default_rng(0).normal(size=(N, 20))
     table = listings()[["price"]].join(pd.DataFrame(vectors).add_prefix("bert_"))
@@ -160,7 +168,9 @@ def test_new_rows_are_matched_by_column_name_and_may_hold_anything():
     new = listings(seed=1).drop(columns=["sku", "seller"]).iloc[:, ::-1]
     new.loc[0, ["title", "aisle"]], new.at[1, "vector"] = ["never seen", "west"], None
     np.testing.assert_array_equal(pipeline.predict(new), Y)
-    assert len(pipeline.predict(pd.DataFrame(np.nan, [0], new.columns))) == 1
+    empty = pd.DataFrame(np.nan, [0], new.columns)
+    np.testing.assert_allclose(pipeline[0].transform(empty)["numbers"], 0, atol=1e-12)
+    assert pipeline.predict(pd.concat([empty, new]))[1:].tolist() == Y.tolist()
     with pytest.raises(ValueError, match="lacks the column 'price'"):
         pipeline.predict(new.drop(columns="price"))
 

@@ -75,8 +75,11 @@ def test_unseen_columns_count_in_a_new_row_as_they_do_in_a_narrow_view():
         return model.predict([hashed(1, 20, spacing), hashed(3, 7, spacing)])
 
     np.testing.assert_array_equal(leaves(10**7), leaves(1))
-    X = hashed(0, 6, 10**7)
-    assert len(branch_support(MHC().fit(X), X, n_resamples=1, random_state=0)) == 49
+    wide, narrow = (
+        branch_support(MHC().fit(X), X, n_resamples=1, random_state=0)
+        for X in (hashed(0, 6, 10**7), hashed(0, 6, 1))
+    )
+    np.testing.assert_array_equal(wide, narrow)
 
 
 @pytest.mark.filterwarnings("ignore:MHC does not remove")

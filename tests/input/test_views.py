@@ -98,6 +98,30 @@ def test_bad_input_is_named(X, message):
         check_views(X)
 
 
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"row_names": CELLS[:3]}, "row_names has 3 entries for 4 rows"),
+        ({"mask": np.ones((4, 1))}, r"mask must be .* shape \(4, 2\)"),
+        ({"mask": B}, "mask must be True or False"),
+    ],
+)
+def test_names_and_masks_must_fit_the_rows(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        Views([A, B], **arguments)
+
+
+def test_only_rows_can_be_indexed():
+    views = Views([A, B])
+    for key in [([3, 1], ...), ([3, 1], slice(None)), [3, 1]]:
+        np.testing.assert_array_equal(views[key].arrays[1], B[[3, 1]])
+    for key in [(0, 1), (0, slice(1)), (0, np.arange(2)), (0, ..., ...)]:
+        with pytest.raises(IndexError, match="indexed by row"):
+            views[key]
+    with pytest.raises(KeyError, match="No view 'rna'"):
+        views["rna"]
+
+
 def test_view_sizes_must_add_up():
     with pytest.raises(ValueError, match=r"view_sizes=\[1, 1\] does not fit"):
         check_views(A, [1, 1])

@@ -1,5 +1,8 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
+from scipy.stats import power_divergence
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.datasets import make_blobs
 from sklearn.frozen import FrozenEstimator
@@ -8,6 +11,7 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import adjusted_rand_score
 
 from skhier import MHC, Taxonomy, Views
+from skhier._taxonomy import splits
 from skhier._taxonomy.levels import _pool_strengths
 from skhier._taxonomy.valleys import _RIDGE, _discriminant_scores, _valley_evidence
 from tests.taxonomy.planted import LINEAGES, cells, fit_cells, over_ward
@@ -149,6 +153,46 @@ def test_a_valley_counts_and_a_slope_does_not():
     assert _valley_evidence(slope[:4000], slope[4000:]) < 10
     # 20 rows in one grid cell beside 10 empty ones: G = 2 * 20 * log(11).
     assert _valley_evidence(np.full(20, -1e-3), np.ones(20)) > 2 * 20 * np.log(11)
+
+
+def test_valley_evidence_is_the_best_of_scipys_g_tests():
+    rng = np.random.default_rng(0)
+    left, right = rng.normal(size=150), rng.normal(4, 1, 100)
+    edges = np.median(left) + (np.median(right) - np.median(left)) * np.linspace(-0.5, 1.5, 25)
+    cells = np.histogram(np.append(left, right), edges)[0]
+
+    def best_g(valley, ends):
+        pairs = [(window, valley) for window in combinations(ends, 2)]
+        counts = np.array([[cells[a:b].sum() for a, b in pair] for pair in pairs])
+        widths = np.diff(pairs)[:, :, 0]
+        even = counts.sum(axis=1, keepdims=True) * widths / widths.sum(axis=1, keepdims=True)
+        is_dip = counts[:, 1] < even[:, 1]
+        return power_divergence(counts[is_dip], even[is_dip], axis=1, lambda_=0)[0].max(initial=0)
+
+    valleys = [(a, b) for a, b in combinations(range(6, 19), 2) if b - a > 1]
+    found = [min(best_g(v, range(v[0] + 1)), best_g(v, range(v[1], 25))) for v in valleys]
+    assert _valley_evidence(left, right) == pytest.approx(max(found))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_kept_splits_are_the_top_of_the_tree_that_is_worth_most(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    tree = MHC().fit(rng.normal(size=(120, 5))).dendrogram_
+    candidates = splits.find_candidates(tree, 3)
+    evidence = np.where(rng.random(len(candidates.sides)) < 0.3, rng.uniform(0, 8), -9)
+    by_leaves = {
+        frozenset(np.concatenate([tree.leaves(side) for side in sides])): value
+        for sides, value in zip(candidates.sides, evidence, strict=True)
+    }
+    monkeypatch.setattr(splits, "split_evidence", lambda rows, *_: by_leaves[frozenset(rows)])
+
+    def best_top(split):
+        below = [best_top(child) for child in np.flatnonzero(candidates.parents == split)]
+        worth = max(evidence[split], -splits._TOLL) + sum(worth for worth, _ in below)
+        return (worth, {split}.union(*(kept for _, kept in below))) if worth > 0 else (0, set())
+
+    kept = splits.keep_supported(candidates, np.arange(120), 0)
+    np.testing.assert_array_equal(kept.sides, candidates.sides[sorted(best_top(0)[1])])
 
 
 @pytest.mark.parametrize("width", [6, 40])

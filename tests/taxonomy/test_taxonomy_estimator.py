@@ -5,14 +5,17 @@ import numpy as np
 import pandas as pd
 import pytest
 from Bio import Phylo
+from sklearn.base import BaseEstimator
 from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import adjusted_rand_score
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import skhier
 from skhier import CMHHC, MHC, HypHC, QuadrupletAL, QuadrupletKernelAL, Taxonomy
+from skhier.model_selection import AllRows
 from skhier.preprocessing import PerView, TableViews
 from tests.taxonomy.planted import cells, fit_cells, judgments
 
@@ -158,3 +161,21 @@ def test_a_refused_renaming_changes_nothing(names, message):
 def test_bad_parameters_are_named(parameters):
     with pytest.raises(ValueError, match=next(iter(parameters))):
         fit_cells(**parameters)
+
+
+def test_a_wide_view_whose_rows_differ_only_in_length_adds_nothing():
+    views, kinds = cells()
+    model = MHC().fit(views["rna"])
+    frozen = BaseEstimator()
+    frozen.dendrogram_, frozen.scaling_ = model.dendrogram_, {"flat": "frequencies"}
+    flat = np.outer(2.0 ** (np.arange(len(kinds)) % 3), np.ones(256))
+    taxonomy = Taxonomy(FrozenEstimator(frozen)).fit({"rna": views["rna"], "flat": flat})
+    assert adjusted_rand_score(kinds, taxonomy.labels_) == 1
+
+
+def test_a_search_stands_for_its_best_pipeline():
+    views, kinds = cells()
+    pipeline = make_pipeline(PerView(StandardScaler()), "passthrough", MHC())
+    search = GridSearchCV(pipeline, {"mhc__n_clusters": [2]}, cv=AllRows())
+    taxonomy = Taxonomy(search).fit(views)
+    assert adjusted_rand_score(kinds, taxonomy.predict(views)) == 1
