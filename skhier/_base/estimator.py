@@ -1,4 +1,4 @@
-"""What estimators and transformers share: a fit that is all or nothing, and a memory of views."""
+"""What estimators and transformers share: a fit that is all or nothing, and checks of new rows."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -5,7 +5,7 @@ from scipy import sparse
 
 from .._input.matrices import Matrix, sample_rows
 
-_SAMPLE_ROWS = 200
+_SAMPLE_ROWS = 200  # all pairs of them are compared, so more are steadier but quickly slower
 # A pair differs mainly in length if its angle is under this share of the log-ratio of its lengths
 # (taken as at most 1), and data does if this share of its pairs do. Raising the first, or lowering
 # the second, warns of more.

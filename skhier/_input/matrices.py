@@ -16,7 +16,7 @@ from .stored import is_stored, open_stored
 Matrix = Any
 
 MOST_ROWS = 10_000_000  # of a fit
-_BLOCK_VALUES = 2**21
+_BLOCK_VALUES = 2**21  # read at a time; more take memory and save little time
 _CURE_FOR_TEXT = "TableViews and PerView, in skhier.preprocessing, turn such columns into numbers."
 
 

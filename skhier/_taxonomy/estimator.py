@@ -1,4 +1,4 @@
-"""Named groups on a few levels, read from any estimator's tree."""
+"""The Taxonomy estimator, and what the heatmap and the command line read from it."""
 
 from collections.abc import Mapping
 from os import PathLike

@@ -10,7 +10,7 @@ import pandas as pd
 from .splits import Splits
 from .sums import indicator
 
-_MOST_LEVELS = 5
+_MOST_LEVELS = 5  # with depth="auto"; more are hard to read
 # A level is added where the splits above it are this many times as strong as those below, or
 # where a level would multiply the number of groups by more than the most. None multiplies it by
 # less than the least. Lower values of any of the three give more levels.

@@ -18,6 +18,7 @@ _N_MARKERS, _N_TYPICAL, _N_IN_NAME = 10, 5, 3
 # A marker's effect is at least this large, and this many standard errors. Higher lists fewer.
 _LEAST_EFFECT, _LEAST_ERRORS = 0.3, 3
 # A feature that a group lacks says less about it than one that it has, so it ranks lower.
+# At 1, many names would only say what a group lacks.
 _WEIGHT_OF_LOW = 0.5
 # A marker enters the name if it has this share of the first one's rank. Higher shortens names.
 _SHARE_IN_NAME = 0.6

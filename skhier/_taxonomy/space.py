@@ -17,14 +17,16 @@ from .._input.views import Views, presence_of, read_view
 
 # Components of one view, and of all together. More tell finer groups apart, and cost time.
 _MOST_PER_VIEW, _MOST_IN_ALL = 100, 300
-# The axes are fitted on a sample of the rows, and on the columns that are used most.
+# The axes are fitted on a sample of the rows, and on the columns that are used most. More of either
+# find fainter components, more slowly.
 _MOST_ROWS, _MOST_COLUMNS = 5000, 2**15
 # Counts lose each row's total, which is sequencing depth or text length. In a view with fewer
 # columns than this, or with only small scores such as 1 to 10, the total is information.
 _LEAST_COUNT_COLUMNS, _HIGHEST_SCORE = 8, 10
 # The values at each end of a column that may be wild. As many as a group has would blunt it.
 _N_WILD = 4
-# Non-negative views that are emptier than this hold counts, or frequencies such as tf-idf.
+# Non-negative views that are emptier than this hold counts, or frequencies such as tf-idf. They
+# are read as sparse matrices. Higher takes in images.
 _COUNTS_DENSITY = 0.25
 _UNIT_ROWS = ("counts", "frequencies")
 
