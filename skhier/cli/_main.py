@@ -5,6 +5,8 @@ import os
 import sys
 from collections.abc import Sequence
 
+from ._options import spell_options
+
 _BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
 
 
@@ -46,7 +48,7 @@ def _describe(error: BaseException) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename2 or error.filename}: {error.strerror}."
     if isinstance(error, ValueError | OSError | ImportError):
-        return str(error)
+        return spell_options(str(error))
     return f"{type(error).__name__}: {error} (SKHIER_TRACEBACK=1 shows where)."
 
 

@@ -1,11 +1,17 @@
 """The parser, and the options and types of values that several commands share."""
 
 import argparse
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
 LABELS_HELP = "true classes, to judge the tree by: a file, or FILE:COLUMN"
+
+_ARGUMENT = re.compile(
+    r"\b(answers|coding|columns|decimal|drop|encoding|header|keep|kind|labels|layer|row_names"
+    r"|select|skip_lines|transpose)=(True|False|\[\]|'[^']*'|(?![\w(\[]))"
+)
 
 
 class Parser(argparse.ArgumentParser):
@@ -23,6 +29,17 @@ class Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         raise ValueError(f"{message}. See '{self.prog} --help'.")
+
+
+def spell_options(message: str) -> str:
+    """After each argument of a reader that a message names, give the option that means the same."""
+
+    def spell(found: re.Match[str]) -> str:
+        name, value = found[1].replace("_", "-"), found[2].strip("'").replace("[]", "none")
+        option = {"False": f"no-{name}", "True": name, "": name}.get(value, f"{name} {value}")
+        return f"{found[0]} (--{option})"
+
+    return _ARGUMENT.sub(spell, message)
 
 
 def add_result(parser: Parser) -> None:

@@ -11,10 +11,10 @@ import numpy as np
 from .. import Dendrogram, Views, load
 from .._input.matrices import MOST_ROWS
 from ..io import load_comparisons, load_labels
-from ..io._answers import CODINGS
 from ..io._comparisons import QUESTION_KINDS, LoadedComparisons
 from ..io._messages import listing
 from ..io._names import clean
+from ..io._questions import CODINGS
 from ..io._source import Request
 from ..io._views import read_files, split_labels
 from ._options import Parser, as_pairs, as_word_or_pairs

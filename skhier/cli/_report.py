@@ -14,15 +14,22 @@ from sklearn.metrics import adjusted_rand_score
 from .. import Dendrogram, Views, dendrogram_purity_score
 from .._input.labels import read_labels
 from ..io._messages import listing
+from ._options import spell_options
 
 _LOGGER = logging.getLogger("skhier")
 say = _LOGGER.info
+
+
+class _Options(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return spell_options(record.getMessage())
 
 
 @contextmanager
 def plain_messages(quiet: bool) -> Iterator[None]:
     """Print the package's log and all warnings on standard error, one plain line each."""
     handler, level = logging.StreamHandler(sys.stderr), _LOGGER.level
+    handler.setFormatter(_Options())
     _LOGGER.setLevel(logging.WARNING if quiet else logging.INFO)
     _LOGGER.addHandler(handler)
     try:

@@ -1,15 +1,14 @@
 """Choose the questions for the next round of a study."""
 
 from argparse import Namespace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..active import suggest
 from ..comparisons import from_responses
-from ..io._files import check_file, read_bytes
-from ..io._messages import listing, reading, warn
+from ..io._files import check_file, read_text
+from ..io._messages import listing, warn
 from ..io._names import as_spreadsheet_text, clean
 from . import _reading
 from ._options import Parser, as_path
@@ -48,7 +47,8 @@ def run(arguments: Namespace) -> None:
 
     answers, names = _read_rounds(arguments) if arguments.files else ({}, set())
     if arguments.objects:
-        listed = _read_names(arguments.objects, arguments.encoding)
+        text = read_text(check_file(arguments.objects), arguments.encoding)
+        listed = set(map(clean, text.splitlines())) - {""}
         if answers:
             # A name such as =1 was written with an apostrophe, and may have come back with it.
             restored = {as_spreadsheet_text(name): name for name in listed}
@@ -89,9 +89,3 @@ def _read_rounds(arguments: Namespace) -> tuple[dict[str, Any], set[str]]:
     if "responses" in answers:  # only the rows as they were shown reveal who presses one button
         answers["X"] = from_responses(answers["X"], answers["responses"])
     return answers, {name for one in rounds for name in one.names}
-
-
-def _read_names(path: Path, encoding: str | None) -> set[str]:
-    data = read_bytes(check_file(path))
-    with reading(path, f"{encoding or 'UTF-8'} text"):
-        return {clean(line) for line in data.decode(encoding or "utf-8-sig").splitlines()} - {""}

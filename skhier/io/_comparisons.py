@@ -1,23 +1,23 @@
 """From a file of judgments to rows for the comparison estimators."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from .._input.parameters import check_integer, check_option
 from ..comparisons import from_most_central, from_odd_one_out
-from ._answers import CODINGS, read_choices
-from ._files import FilePath, as_lines, check_file, find_format, pick
-from ._grid import Grid, make_grid
-from ._header import name_columns
-from ._messages import inform, listing, warn
-from ._names import clean
-from ._objects import number_objects
-from ._questions import choose_columns, find_questions
+from ._files import ARRAYS, FilePath, check_file, suffix
+from ._grid import Grid, from_frame
+from ._messages import inform, listing, pick, warn
+from ._names import as_texts, clean
+from ._numbers import EMPTY
+from ._questions import CODINGS, choose_columns, find_questions, number_objects, read_choices
 from ._sheets import read_grids
-from ._source import Request, as_texts
+from ._source import Request
 from ._variables import read_variables
 
 QUESTION_KINDS = {
@@ -115,7 +115,7 @@ def load_comparisons(
     """
     if kind is None:
         meanings = "; ".join(f"{name!r}, {meaning}" for name, meaning in QUESTION_KINDS.items())
-        raise ValueError(f"Say what a row means with kind= (--kind): {meanings}.")
+        raise ValueError(f"Say what a row means with kind=: {meanings}.")
     kind = str(kind).replace("_", "-").replace(" ", "-")
     check_option("kind", kind, list(QUESTION_KINDS))
     if first_index is not None:
@@ -124,21 +124,28 @@ def load_comparisons(
         check_option("coding", coding, CODINGS)
         if (coding == "last") != (answers is None):
             needs = "takes no" if coding == "last" else "needs"
-            raise ValueError(f"coding={coding!r} {needs} answers= (--answers).")
+            raise ValueError(f"coding={coding!r} {needs} answers=.")
     file, width, stored_names = check_file(path), 4 if kind == "quadruplet" else 3, None
-    request = Request(header=header, skip_lines=as_lines(skip_lines), encoding=encoding)
-    columns = [clean(title) for title in columns]
-    if find_format(file) == "arrays":
-        table, stored_names = _read_array(file, kind, width, select, [answers, raters])
+    request, columns = Request(header, skip_lines, encoding), [clean(title) for title in columns]
+    extras = [clean(title) for title in (answers, raters) if title]
+    if suffix(file) in ARRAYS:
+        table, stored_names = _read_array(file, kind, width, select, extras)
     else:
-        titles = [*columns, *(clean(title) for title in (answers, raters) if title)]
-        table = find_questions(_read_sheet(file, width, select, request), width, titles, request)
+        grids = read_grids(file, request, "comparisons")
+        wide = [title for title, grid in grids.items() if grid.width >= width] or list(grids)
+        if select is None and len(wide) > 1:
+            raise ValueError(f"{file} has the sheets {listing(wide)}; choose with select=.")
+        grid = pick(grids, select or wide[0], file, "sheet")
+        table = find_questions(grid, columns + extras, request)
 
     positions = {title: j for j, title in enumerate(table.columns)}
-    answered = pick(positions, clean(answers), table.origin, "column") if answers else None
-    judged = pick(positions, clean(raters), table.origin, "column") if raters else None
-    chosen = choose_columns(table, width, columns, {answered, judged}, coding == "last")
-    table, rows, names = number_objects(table, chosen, first_index, request)
+    answered = pick(positions, clean(answers), table.origin) if answers else None
+    judged = pick(positions, clean(raters), table.origin) if raters else None
+    chosen = [pick(positions, title, table.origin) for title in columns]
+    if columns and not len(set(columns)) == len(columns) == width:
+        raise ValueError(f"columns must name {width} different columns; got {columns}.")
+    chosen = chosen or choose_columns(table, width, {answered, judged}, coding == "last")
+    table, rows, names = number_objects(table, chosen, first_index, skip_lines is None)
     inform(f"{table.origin}: {len(rows):,} rows of the kind {kind!r}.")
     if stored_names is not None and len(stored_names) == len(names):
         names = stored_names
@@ -156,47 +163,26 @@ def load_comparisons(
     if answered is not None and kind not in _CONVERTERS:
         loaded.responses = choices[origins] == 0
     if judged is not None:
-        if "" in (ids := table.column(judged)):
-            raise ValueError(f"{table.place(ids.index(''), judged)}: the cell is empty.")
-        loaded.raters = np.array(ids, object)[origins]
+        table.refuse(table.kinds[:, judged] == EMPTY, [judged], "the cell is empty")
+        loaded.raters = np.array(table.column(judged), object)[origins]
     return loaded
 
 
-def _read_sheet(file: Path, width: int, select: str | None, request: Request) -> Grid:
-    grids = read_grids(file, request, "comparisons")
-    if select is not None:
-        return pick(grids, select, file, "sheet")
-    wide = [title for title, grid in grids.items() if grid.cells.shape[1] >= width] or list(grids)
-    if len(wide) > 1:
-        raise ValueError(f"{file} has the sheets {listing(wide)}; choose with select= (--select).")
-    return grids[wide[0]]
-
-
 def _read_array(
-    file: Path, kind: str, width: int, select: str | None, extras: list[str | None]
+    file: Path, kind: str, width: int, select: str | None, extras: list[str]
 ) -> tuple[Grid, list[str] | None]:
-    variables = read_variables(file, Request())
-    tables = [k for k, v in variables.items() if isinstance(v, np.ndarray) and v.ndim == 2]
-    fitting = [k for k in tables if variables[k].shape[1] == width] or tables
+    variables = read_variables(file)
+    tables = {k: v for k, v in variables.items() if isinstance(v, np.ndarray) and v.ndim == 2}
+    fitting = [name for name, rows in tables.items() if rows.shape[1] == width] or list(tables)
     name = select or (fitting[0] if len(fitting) == 1 else _VARIABLES[kind])
-    if name not in tables:
-        raise ValueError(
-            f"{file} has no table {name!r}; choose one of [{listing(tables)}] with select= "
-            "(--select)."
-        )
+    rows = pick(tables, name, f"{file} (choose with select=)", "table")
     if name in _VARIABLES.values() and name != _VARIABLES[kind] and select is None:
         raise ValueError(f"{file} holds {name!r}, which does not sound like kind={kind!r}.")
-    # Answers and raters may be variables of their own, which then become further columns.
-    further = {k: as_texts(variables[k]) for k in extras if k is not None and k in variables}
-    if any(len(column) != len(variables[name]) for column in further.values()):
-        raise ValueError(
-            f"{file}: {listing(list(further))} need an entry for each row of {name!r}."
-        )
-    distinct, codes = np.unique(variables[name].ravel(), return_inverse=True)
-    cells = np.array(as_texts(distinct), object)[codes].reshape(variables[name].shape)
-    joined = np.column_stack([cells, *further.values()])
-    grid = make_grid(f"{file}, {name!r}", joined, lines=np.arange(len(cells)))
-    table = name_columns(grid, None, 0, Request())
-    table.columns[cells.shape[1] :] = further
-    numbered = variables[name].dtype.kind in "iuf" and "names" in variables
-    return table, as_texts(variables["names"]) if numbered else None
+    frame = pd.DataFrame(rows).rename(columns=lambda j: f"column_{j + 1}")
+    for title in (title for title in extras if title in variables):  # answers and raters
+        if variables[title].size != len(rows):
+            raise ValueError(f"{file}: {title!r} needs an entry for each row of {name!r}.")
+        frame[title] = variables[title].ravel()
+    table = replace(from_frame(f"{file}, {name!r}", frame), lines=np.arange(len(rows)))
+    named = rows.dtype.kind in "iuf" and "names" in variables
+    return table, as_texts(variables["names"]) if named else None

@@ -1,26 +1,27 @@
-"""Paths, and the format that each one has."""
+"""Paths, the format that each one has, and the way from its bytes to text."""
 
 import bz2
 import gzip
 import lzma
 import os
-from collections.abc import Iterable, Mapping
+import re
 from pathlib import Path
 from typing import Any
 
-from ._messages import listing, reading
+from charset_normalizer import CharsetMatch, from_bytes
+
+from ._messages import reading, warn
 
 FilePath = str | os.PathLike[str]
 
-_FORMATS = {
-    **dict.fromkeys([".npy", ".npz", ".mat", ".mtx", ".mm"], "arrays"),
-    **dict.fromkeys([".h5ad", ".h5mu", ".h5"], "cells"),
-    **dict.fromkeys([".xlsx", ".xlsm"], "workbook"),
-    **dict.fromkeys([".parquet", ".pq"], "parquet"),
-}
+ARRAYS = (".npy", ".npz", ".mat", ".mtx", ".mm")
+CELLS = (".h5ad", ".h5mu", ".h5", "folder")
 _PICKLES = (".pkl", ".pickle", ".joblib", ".pt", ".pth")
 _NOT_READ = (".xls", ".xlsb", ".ods", ".numbers", ".json", ".jsonl", ".rds", ".zip", ".tar")
-_DECOMPRESSORS = {b"\x1f\x8b": gzip.decompress, b"BZh9": bz2.decompress, b"\xfd7z": lzma.decompress}
+_OPENERS: dict[bytes, Any] = {b"\x1f\x8b\x08": gzip.open, b"BZh": bz2.open, b"\xfd7z": lzma.open}
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1", "utf_16_le", "utf_16_be"]
+_BINARY = re.compile(r"[\x01-\x08\x0e-\x19]")
+_MARKUP = re.compile(r'(?i)\s*(%%MatrixMarket|<\?xml|<!doctype|<html|\{\s*"|\[\s*[\[{]|\[[\d.-]+,)')
 
 
 def check_file(given: FilePath) -> Path:
@@ -41,14 +42,9 @@ def check_file(given: FilePath) -> Path:
     return path
 
 
-def find_format(path: Path) -> str:
-    """One of "arrays", "cells", "workbook", "parquet" and "text"."""
-    return "cells" if path.is_dir() else _FORMATS.get(suffix(path), "text")
-
-
 def suffix(path: Path) -> str:
     """The extension in lower case, apart from that of a compression."""
-    return _uncompressed(path).suffix.lower()
+    return "folder" if path.is_dir() else _uncompressed(path).suffix.lower()
 
 
 def stem(path: Path) -> str:
@@ -56,29 +52,34 @@ def stem(path: Path) -> str:
     return _uncompressed(path).stem or path.resolve().name
 
 
-def read_bytes(path: Path) -> bytes:
-    """The content of a file, which may be compressed."""
-    content = path.read_bytes()
-    with reading(path, "a compressed file"):
-        unpacked = (undo(content) for m, undo in _DECOMPRESSORS.items() if content.startswith(m))
-        return next(unpacked, content)
+def read_bytes(path: Path, size: int = -1) -> bytes:
+    """The content of a file, which may be compressed, or only its first ``size`` bytes."""
+    with path.open("rb") as file, reading(path, "a compressed file"):
+        opener = _OPENERS.get(file.peek(3)[:3])
+        return (opener(file) if opener else file).read(size)
 
 
-def pick(parts: Mapping[str, Any], name: str, origin: object, noun: str) -> Any:
-    """Return the part that the user named, or say which there are."""
-    if name not in parts:
-        raise ValueError(f"{origin} has no {noun} {name!r}; it has {listing(list(parts), 12)}.")
-    return parts[name]
+def read_text(path: Path, encoding: str | None) -> str:
+    """The text of a file, in which every line ends in a line feed."""
+    data = read_bytes(path)
+    if encoding and not data.startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")):
+        with reading(path, f"{encoding} text"):
+            text = data.decode(encoding)
+    else:
+        matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=float("inf"))
+        text = str(found := min(matches, key=_implausibility))
+        if "utf" not in "".join(found.could_be_from_charset) and not _BINARY.search(text[:4096]):
+            warn(f"{path} is read as Western European. If names look wrong, give encoding=.")
+    if _BINARY.search(text[:4096]) or _MARKUP.match(text):
+        raise ValueError(f"{path} is not a text table. Other formats are known by their extension.")
+    return re.sub(r"\r\n?", "\n", text).replace("\0", "") + "\n"
 
 
-def as_lines(skip_lines: int | Iterable[int] | None) -> frozenset[int] | None:
-    """Check the ``skip_lines`` argument of a reader."""
-    if skip_lines is None:
-        return None
-    lines = frozenset(skip_lines if isinstance(skip_lines, Iterable) else [skip_lines])
-    if not all(hasattr(line, "__index__") and line > 0 for line in lines):
-        raise ValueError(f"skip_lines takes numbers of lines, from 1; got {skip_lines!r}.")
-    return lines
+def _implausibility(match: CharsetMatch) -> tuple[bool, int]:
+    """A table has lines and few NULs. The library's own ranking expects prose."""
+    text = str(match)
+    garbled = ("\n" not in text and "\r" not in text) or 8 * text.count("\0") > len(text)
+    return garbled, min(_ENCODINGS.index(name) for name in match.could_be_from_charset)
 
 
 def _uncompressed(path: Path) -> Path:

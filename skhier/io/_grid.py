@@ -5,101 +5,143 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
-from ._messages import listing
-from ._names import clean, squeeze
-from ._numbers import is_missing, rough_number
-
-COMMENT = "#\u00a0"  # opens a comment that may be the header; no separator cuts it
+from ._messages import listing, warn
+from ._names import as_texts, squeeze
+from ._numbers import COMMA, EMPTY, OPEN_COMMA, OPEN_POINT, PLAIN, POINT, TEXT, read_cells
 
 
 @dataclass(frozen=True)
 class Grid:
-    """The rows that hold anything, with outer spaces stripped from every cell."""
+    """The rows that hold anything. A stored number has no text in ``cells``; see ``text``."""
 
     origin: str  # the file, and the sheet, as messages name them
-    # Python strings. Indexing NumPy's leaner StringDType crashes in the oldest NumPy that we allow.
     cells: np.ndarray
-    values: np.ndarray  # the same as numbers, before the decimal mark is settled, or NaN
-    words: np.ndarray  # which cells are neither numbers nor missing
+    values: np.ndarray  # NaN where a cell is no number
+    kinds: np.ndarray
     lines: np.ndarray  # each row's line in the file, from 1
     lengths: np.ndarray  # each row's number of cells as written
     blank_lines: Sequence[int] = ()  # the lines that hold separators and nothing else
     separator: str | None = None  # None unless the file is text
+    comment: Sequence[str] = ()  # the last comment, if it has a cell for each column
     columns: list[str] = field(default_factory=list)  # named once the header is found
     has_header: bool = False
     vectors: dict[str, np.ndarray] = field(default_factory=dict)  # Parquet's columns of lists
 
-    def take(self, rows: slice | np.ndarray) -> Self:
-        """Keep some rows."""
-        if isinstance(rows, np.ndarray) and (np.diff(rows.astype(int)) >= 0).all() and rows.any():
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def __getitem__(self, rows: Any) -> Self:
+        if isinstance(rows, np.ndarray) and rows.any() and rows[rows.argmax() :].all():
             rows = slice(int(rows.argmax()), None)  # which copies nothing
-        parts = ("cells", "values", "words", "lines", "lengths")
+        parts = ("cells", "values", "kinds", "lines", "lengths")
         vectors = {title: matrix[rows] for title, matrix in self.vectors.items()}
         return replace(self, vectors=vectors, **{k: getattr(self, k)[rows] for k in parts})
+
+    def crop(self, left: int, right: int) -> Self:
+        """Keep a range of columns."""
+        parts = {k: getattr(self, k)[:, left:right] for k in ("cells", "values", "kinds")}
+        return replace(self, **parts)
+
+    @property
+    def width(self) -> int:
+        return self.cells.shape[1]
 
     @property
     def numeric(self) -> np.ndarray:
         """For each column, whether at least half of its values, and at least one, are numbers."""
-        return (~np.isnan(self.values)).sum(axis=0) >= self.words.sum(axis=0).clip(min=1)
+        return (self.kinds > TEXT).sum(axis=0) >= (self.kinds == TEXT).sum(axis=0).clip(min=1)
 
     @property
     def fullest(self) -> int:
         """The first of the top rows that has the most cells filled."""
-        return int((self.cells[:30] != "").sum(axis=1).argmax())
+        return int(np.count_nonzero(self.kinds[:30], axis=1).argmax())
+
+    def text(self, rows: Any = slice(None), columns: Any = slice(None)) -> list[str]:
+        """The text of a row, or of a column."""
+        cells, values = self.cells[rows, columns].copy(), self.values[rows, columns]
+        if (stored := (cells == "") & ~np.isnan(values)).any():
+            codes, distinct = pd.factorize(values[stored])
+            cells[stored] = np.array(as_texts(distinct), object)[codes]
+        return cells.tolist()
+
+    def column(self, column: int) -> list[str]:
+        """The text of a column."""
+        return self.text(columns=column)
 
     def has_corner(self, row: int) -> bool:
         """Whether a row has titles for all but the first column, which is an index or names."""
-        if row < 0 or self.cells[row, 0] or not all(self.cells[row, 1:]):
+        if row < 0 or self.kinds[row, 0] or not self.kinds[row, 1:].all():
             return False
-        below = [cell for cell in self.cells[row + 1 : row + 40, 0].tolist() if cell]
-        named = len(set(below)) == len(below) and self.words[row + 1 : row + 40, 0].any()
-        return bool(below and (named or all(map(str.isdigit, below))))
+        below = self[row + 1 : row + 40]
+        firsts = [cell for cell in below.column(0) if cell]
+        named = len(set(firsts)) == len(firsts) and TEXT in below.kinds[:, 0]
+        return bool(firsts and (named or all(map(str.isdigit, firsts))))
 
     def repeats(self, row: int) -> np.ndarray:
         """Mark the rows that equal this one, apart from case and spaces."""
-        titles, same = self.row(row)[:40], np.full(len(self.cells), self.cells.shape[1] > 1)
-        for j in np.argsort(~self.words[row, :40], kind="stable"):
-            cells, title = self.cells[same, j].tolist(), squeeze(clean(titles[j]))
-            alike = {cell for cell in set(cells) if squeeze(clean(cell)) == title}
-            same[same] = [cell in alike for cell in cells]
+        same = (self.kinds[:, :40] == self.kinds[row, :40]).all(axis=1) & (self.width > 1)
+        for j, title in enumerate(self.cells[row, :40]):
+            cells = pd.Index(self.cells[same, j], dtype=object)
+            same[same] = cells.isin([c for c in cells.unique() if squeeze(c) == squeeze(title)])
         return same
 
-    def row(self, row: int) -> list[str]:
-        """The cells of one row."""
-        return self.cells[row].tolist()
+    def numbers(self, columns: Sequence[int], decimal: str | None) -> np.ndarray:
+        """The values of these columns. A column's first cell with one reading proves its mark."""
+        values, kinds = self.values[:, columns], self.kinds[:, columns]
+        proofs = kinds * ((kinds == POINT) | (kinds == COMMA))
+        marks = proofs[(proofs > 0).argmax(axis=0), range(len(columns))]
+        if decimal:
+            marks[:] = POINT if decimal == "." else COMMA
+        proven, advice = set(marks.tolist()) - {0}, "give decimal='.' or decimal=','"
+        if len(proven) != 1:
+            doubtful = (kinds >= (OPEN_POINT if proven else OPEN_COMMA)) & (marks == 0)
+            problem = "the mark in {} could be a decimal mark or could set off thousands"
+            self.refuse(doubtful, columns, f"{problem}; {advice}")
+        if self.separator == ";" and not proven and OPEN_POINT in kinds:
+            warn(f"{self.origin}: 1.234 is read as a decimal, not as thousands; else {advice}.")
+        comma = (marks == COMMA) | (proven == {COMMA})
+        foreign = kinds == np.where(comma, POINT, COMMA)
+        self.refuse(foreign, columns, "{} does not fit the decimal mark of the other numbers")
+        thousands = kinds == np.where(comma, OPEN_POINT, OPEN_COMMA)
+        values[thousands] = (1000 * values[thousands]).round(6)
+        return values
 
-    def column(self, column: int) -> list[str]:
-        """The cells of one column, as names are compared."""
-        return [clean(cell) for cell in self.cells[:, column].tolist()]
+    def refuse(self, faulty: np.ndarray, columns: Sequence[int], problem: str) -> None:
+        """Raise at the first faulty cell of these columns, which ``problem`` calls {}."""
+        for row, k in np.argwhere(faulty.reshape(len(self), -1))[:1]:
+            said = problem.replace("{}", listing(self.text([row], columns[k])))
+            raise ValueError(f"{self.place(row)}, column {self.columns[columns[k]]!r}: {said}.")
 
-    def place(self, row: int, column: int | None = None) -> str:
-        """Where a row or a cell is, for a message."""
-        line = f"{self.origin}, {'line' if self.separator else 'row'} {self.lines[row]}"
-        return line if column is None else f"{line}, column {self.columns[column]!r}"
+    def place(self, row: Any) -> str:
+        """Where a row is, for a message."""
+        return f"{self.origin}, {'line' if self.separator else 'row'} {self.lines[row]}"
 
     def quote(self, row: int) -> str:
         """The start of a row, for a message."""
-        return listing([" ".join(filter(None, self.row(row)))])
+        return listing([" ".join(filter(None, self.text(row)))])
 
 
-def make_grid(origin: str, cells: np.ndarray, **layout: Any) -> Grid:
-    """Find out which cells are numbers. By default the rows count from 1."""
-    values = np.fromiter(map(rough_number, cells.flat), float, cells.size).reshape(cells.shape)
-    words = np.isnan(values) & (cells != "")
-    words[words] = [not is_missing(cell) for cell in cells[words]]
-    layout.setdefault("lines", np.arange(len(cells)) + 1)
-    layout.setdefault("lengths", np.full(len(cells), cells.shape[1]))
-    return Grid(origin, cells, values, words, **layout)
+def from_frame(origin: str, frame: pd.DataFrame, **layout: Any) -> Grid:
+    """A table whose columns have types and titles. Only its text and its long ids are parsed."""
+    cells, values = np.full(frame.shape, "", object), np.empty(frame.shape)
+    kinds = np.empty(frame.shape, np.int8)
+    for j, (_, column) in enumerate(frame.items()):
+        if column.dtype.kind == "f" or (column.dtype.kind in "iu" and column.le(2**53).all()):
+            values[:, j] = column.to_numpy(float, na_value=np.nan)
+            kinds[:, j] = np.where(np.isnan(values[:, j]), EMPTY, PLAIN)
+        else:
+            cells[:, j], values[:, j], kinds[:, j] = read_cells(np.array(as_texts(column), object))
+    lines, lengths = np.arange(len(frame)) + 1, np.full(len(frame), frame.shape[1])
+    return Grid(origin, cells, values, kinds, lines, lengths, columns=list(frame), **layout)
 
 
 def trim(grid: Grid) -> Grid:
     """Cut away the empty rows and the empty margins."""
-    filled = grid.cells != ""
-    used, empty = np.flatnonzero(filled.any(axis=0)), ~filled.any(axis=1)
+    used, empty = np.flatnonzero(grid.kinds.any(axis=0)), ~grid.kinds.any(axis=1)
     left, right = (used[0], used[-1] + 1) if len(used) else (0, 0)
-    # A row that is longer than ``cells`` is wide was cut off, and keeps its length.
-    ends = np.where(grid.lengths > filled.shape[1], grid.lengths, grid.lengths.clip(max=right))
-    parts = {name: getattr(grid, name)[:, left:right] for name in ("cells", "values", "words")}
-    blank = grid.lines[empty & (grid.lengths >= min(2, filled.shape[1]))].tolist()
-    return replace(grid, lengths=ends - left, blank_lines=blank, **parts).take(~empty)
+    # A row that is longer than the grid is wide was cut off, and keeps its length.
+    ends = np.where(grid.lengths > grid.width, grid.lengths, grid.lengths.clip(max=right))
+    blank = grid.lines[empty & (grid.lengths > 1)].tolist()
+    return replace(grid.crop(left, right), lengths=ends - left, blank_lines=blank)[~empty]

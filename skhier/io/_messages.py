@@ -4,10 +4,10 @@ import importlib
 import inspect
 import logging
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from types import ModuleType
+from typing import Any
 
 inform = logging.getLogger("skhier.io").info
 
@@ -24,20 +24,23 @@ def listing(items: Sequence[object], most: int = 6) -> str:
     """Quote the items, or only the first few and the last."""
     if len(items) > most:
         return f"{listing(items[: most - 1])}, ... {listing(items[-1:])}"
-    return ", ".join(
-        repr(text if len(text) <= 60 else f"{text[:57]}...") for text in map(str, items)
-    )
+    return ", ".join(repr(t if len(t) <= 60 else f"{t[:57]}...") for t in map(str, items))
 
 
-def require(module: str, path: Path, extra: str = "io") -> ModuleType:
+def pick(parts: Mapping[str, Any], name: str, origin: object, noun: str = "column") -> Any:
+    """Return the part that the user named, or say which there are."""
+    if name not in parts:
+        raise ValueError(f"{origin} has no {noun} {name!r}; it has {listing(list(parts), 12)}.")
+    return parts[name]
+
+
+def require(module: str, path: Path, extra: str = "io") -> Any:
     """Import an optional library, or say how to get it."""
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise ImportError(
-            f"Reading {path.name} needs {module}, from the {extra!r} extra: run "
-            f'pip install ".[{extra}]" in your clone of skhier.'
-        ) from error
+        advice = f'run pip install ".[{extra}]" in your clone of skhier'
+        raise ImportError(f"Reading {path.name} needs {module}: {advice}.") from error
 
 
 @contextmanager
@@ -51,4 +54,6 @@ def reading(path: Path, form: str) -> Iterator[None]:
     except (ImportError, MemoryError, PermissionError):
         raise
     except Exception as error:  # damage surfaces as almost any kind of error
+        if str(error).startswith(str(path)):
+            raise
         raise ValueError(f"{path} cannot be read as {form}: {error}") from error

@@ -5,10 +5,12 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-_ID_WORDS = frozenset(
-    {"id", "ids", "idx", "index", "name", "names", "rowname", "rownames", "barcode", "#", "nr"}
-    | {"no", "sample", "subject", "patient", "participant", "specimen", "item", "object", "cell"}
-    | {"sampleid", "cellid", "patientid", "subjectid", "userid", "itemid", "rowid", "identifier"}
+import numpy as np
+import pandas as pd
+
+_ID_WORD = re.compile(
+    r"(ids?|idx|index|(row)?names?|barcode|#|nr|no|identifier|participant|specimen|object"
+    r"|(sample|subject|patient|item|cell)(id)?|(user|row)id)(number|num|no|nr)?"
 )
 # In order of preference.
 LABEL_WORDS = (
@@ -20,7 +22,17 @@ LABEL_WORDS = (
 
 def clean(name: object) -> str:
     """Drop the differences that nobody can see: outer spaces, and how accents are stored."""
-    return unicodedata.normalize("NFC", str(name)).strip().strip("\0\ufeff\u200b")
+    return unicodedata.normalize("NFC", str(name)).replace("\0", "").strip().strip("\ufeff\u200b")
+
+
+def as_texts(values: np.ndarray | pd.Series | pd.Index) -> list[str]:
+    """Stored names or labels as text: 3.0 is "3", and a missing value is empty."""
+    items, texts = np.asarray(values, dtype=object).ravel(), []
+    for value, absent in zip(items, pd.isna(items), strict=True):
+        if absent or isinstance(value, float):
+            value = "" if absent else str(value).removesuffix(".0")
+        texts.append(clean(value.decode(errors="replace") if isinstance(value, bytes) else value))
+    return texts
 
 
 def loosely(name: str) -> str:
@@ -48,8 +60,7 @@ def squeeze(column: str) -> str:
 def says_id(column: str) -> bool:
     """Whether a column's name announces identifiers: ``id``, ``sample``, ``PatientID`` ..."""
     ending = re.search(r"(?i:[\s._-](id|name|barcode))$|[a-z]I[Dd]$", column)
-    numbered = re.sub(r"(number|num|no|nr)$", "", squeeze(column))
-    return bool(ending) or not _ID_WORDS.isdisjoint({squeeze(column), numbered})
+    return bool(ending or _ID_WORD.fullmatch(squeeze(column)))
 
 
 def is_unnamed(column: str) -> bool:

@@ -1,23 +1,22 @@
-"""Numbers as people write them."""
+"""Numbers as people write them. A mark that could be read in two ways is never guessed."""
 
 import re
 import unicodedata
-from collections.abc import Iterable
-from functools import lru_cache
 
 import numpy as np
+import pandas as pd
+
+from ._names import clean
+
+# The kinds of cell. POINT and COMMA prove the decimal mark; 1.234 and 1,234 leave it open.
+EMPTY, MISSING, TEXT, PLAIN, POINT, COMMA, OPEN_POINT, OPEN_COMMA = range(8)
 
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "?", "."})
-_TRUTH = {"true": "1", "false": "0"}
-_TO_PYTHON = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
-
-
-def _grammar(decimal: str, thousands: str) -> re.Pattern[str]:
-    grouped = rf"[1-9]\d{{0,2}}(?:[{thousands} ']\d{{3}})+"
-    return re.compile(rf"[+-]?((\d+|{grouped})([{decimal}]\d*)?|[{decimal}]\d+)(e[+-]?\d+)?")
-
-
-_GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
+_WORDS = {"true": "1", "false": "0", "inf": "1e999", "-inf": "-1e999", "infinity": "1e999"}
+_GRAMMAR = r"[+-]?((\d+|[1-9]\d?\d?([T ']\d\d\d)+)([D]\d*)?|[D]\d+)(e[+-]?\d+)?"
+_GRAMMARS = [re.compile(_GRAMMAR.translate(str.maketrans("DT", marks))) for marks in (".,", ",.")]
+_TO_PYTHON = [str.maketrans("", "", ", '"), str.maketrans(",", ".", ". '")]
+_TO_ONES, _SIMPLE = bytes.maketrans(b"0123456789", 10 * b"1"), rb"-?1+([.,]1+)?([eE][+-]?1+)?"
 
 
 def is_missing(cell: str) -> bool:
@@ -25,26 +24,38 @@ def is_missing(cell: str) -> bool:
     return cell.lower() in _MISSING
 
 
-@lru_cache(maxsize=8192)  # counts and objects' names repeat
-def rough_number(cell: str) -> float:
-    """The value of a cell whose only comma or point is the decimal mark, or NaN for a word."""
-    try:
-        return float(cell.replace(",", ".").replace("_", "?"))  # Python reads 1_2 as twelve
-    except ValueError:
-        is_name = cell[:1].isalpha() and cell.lower() not in _TRUTH
-        return np.nan if is_name else next(iter(readings(cell).values()), np.nan)
+def read_cells(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the text, the value and the kind of each cell. An open mark counts as decimal.
+
+    Simple numbers that differ only in their digits are of one kind, and are converted together.
+    """
+    ones = "\0".join(cells).encode(errors="replace").translate(_TO_ONES).split(b"\0")
+    codes, forms = pd.factorize(np.array(ones[: len(cells)], object))
+    known = [_read_cell(form.decode())[2] if re.fullmatch(_SIMPLE, form) else 0 for form in forms]
+    texts, values, kinds = cells.copy(), np.zeros(len(cells)), np.array(known, np.int8)[codes]
+    commas = (kinds == COMMA) | (kinds == OPEN_COMMA)
+    values[commas] = [float(cell.replace(",", ".")) for cell in cells[commas]]
+    points = (kinds > 0) & ~commas
+    values[points] = cells[points]
+    kinds[(kinds >= OPEN_POINT) & (abs(values) < 1)] -= 2  # 0.125 sets off no thousands
+    # The value gives a long fraction back, and its text would take ten times the memory.
+    texts[np.array([b".111111" in form for form in forms], bool)[codes] & points] = ""
+    codes, spellings = pd.factorize(cells[rest := kinds == 0])
+    read = np.fromiter(map(_read_cell, spellings), "O,f8,i1", len(spellings))
+    texts[rest], values[rest], kinds[rest] = (read[part][codes] for part in ("f0", "f1", "f2"))
+    return texts, values, kinds
 
 
-def readings(cell: str) -> dict[str, float]:
-    """The value of a cell under each decimal mark that makes it a number."""
-    text = unicodedata.normalize("NFKC", cell).lower()
+def _read_cell(cell: str) -> tuple[str, float, int]:
+    text = _WORDS.get((cell := clean(cell)).lower(), cell)
+    if (missing := is_missing(text)) or text[0].isalpha():
+        return cell, np.nan, TEXT if not missing else MISSING if text else EMPTY
+    text = unicodedata.normalize("NFKC", text).lower()
     text = re.sub(r" ?[$€£¥] ?", "", text.replace("\u2212", "-").replace("\u2019", "'"))
-    text = re.sub(r" ?%$", "e-2", re.sub(r"^\((.*)\)$|^(.*)-$", r"-\1\2", _TRUTH.get(text, text)))
-    marks = (mark for mark, grammar in _GRAMMARS.items() if grammar.fullmatch(text))
-    return {mark: float(text.translate(_TO_PYTHON[mark])) for mark in marks}
-
-
-def proven_mark(cells: Iterable[str]) -> str | None:
-    """The decimal mark of the first cell that can be read in one way only."""
-    found = (readings(cell) for cell in cells if "," in cell or "." in cell)
-    return next((min(marks) for marks in found if len(marks) == 1), None)
+    text = re.sub(r" ?%$", "e-2", re.sub(r"^\((.*)\)$|^(.*)-$", r"-\1\2", text))
+    point, comma = (grammar.fullmatch(text) for grammar in _GRAMMARS)
+    if not (point or comma):
+        return cell, np.nan, TEXT
+    either = OPEN_POINT if "." in text else OPEN_COMMA if "," in text else PLAIN
+    kind = either if point and comma else POINT if point else COMMA
+    return cell, float(text.translate(_TO_PYTHON[kind in (COMMA, OPEN_COMMA)])), kind

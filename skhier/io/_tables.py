@@ -1,25 +1,26 @@
 """What each column of a table is: row names, labels, a feature, or none of these."""
 
-from collections.abc import Mapping
+import re
+from collections import defaultdict
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from .._input.views import presence_of
 from ..preprocessing import TableViews
-from ._decimals import read_numbers
 from ._files import stem
 from ._grid import Grid
 from ._header import find_table
-from ._identifiers import FEWEST_IDS, choose_names, find_index, find_numeric_ids
 from ._messages import inform, listing, warn
 from ._names import is_unnamed, label_columns, says_id, squeeze
-from ._numbers import is_missing, readings
+from ._numbers import EMPTY, MISSING, TEXT
 from ._sheets import read_grids
 from ._source import Request, Source
 
-Numbers = dict[int, np.ndarray]
-_UNDO = "To have it as a feature, name it in keep= (--keep)"
+FEWEST_IDS = 5  # with fewer rows, whole numbers are distinct or consecutive by chance
+_UNDO = "To have it as a feature, name it in keep="
 
 
 def read_tables(path: Path, request: Request) -> list[Source]:
@@ -27,10 +28,8 @@ def read_tables(path: Path, request: Request) -> list[Source]:
     grids, sources = read_grids(path, request, "features"), []
     selected = [title for title in request.select if title in grids]
     for title in selected or grids:
-        grid, wanted = grids[title], set(request.wanted.values())
-        useful = grid.numeric.any() or label_columns(grid.row(0)) or wanted & {*grid.row(0)}
-        if len(grids) == 1 or selected or (len(grid.cells) > 2 and useful):
-            view = title if len(grids) > 1 else stem(path)
+        grid, view = grids[title], title if len(grids) > 1 else stem(path)
+        if len(grids) == 1 or selected or (len(grid) > 2 and _is_useful(grid, request)):
             sources.append(_read_table(find_table(grid, request), view, request))
             sources[-1].offered += [title for title in grids if title != stem(path) or selected]
         else:
@@ -40,47 +39,65 @@ def read_tables(path: Path, request: Request) -> list[Source]:
     return sources
 
 
+def find_index(table: Grid) -> list[int]:
+    """The first columns, if they are row numbers that pandas or R left behind."""
+
+    def is_index(j: int) -> bool:
+        title, cells, beside = table.columns[j], table.column(j), table.cells[:, j + 1]
+        if not all(cell.removesuffix(".0").isdecimal() for cell in cells):
+            return False
+        if title in ("index", "level_0", "__index_level_0__"):
+            return len(set(cells)) == len(cells)
+        # R's names for a column that had none, or a file without a header, before the real names.
+        rising = len(cells) >= FEWEST_IDS and (np.diff(table.values[:, j]) > 0).all()
+        named = (table.kinds[:, j + 1] == TEXT).all() and len(set(beside)) == len(cells)
+        made_up = rising and named and re.fullmatch(r"X[.\d]*|V1|column_1", title)
+        return bool(made_up or (table.has_header and is_unnamed(title)))
+
+    return list(takewhile(is_index, range(table.width - 1)))
+
+
+def _is_useful(sheet: Grid, request: Request) -> bool:
+    titles = set(sheet.text(0))
+    return bool(sheet.numeric.any() or label_columns(titles) or titles & {*request.wanted.values()})
+
+
 def _read_table(table: Grid, view: str, request: Request) -> Source:
-    source = Source(table.origin, len(table.cells), offered=[*table.columns, *table.vectors])
+    titles, mixed = table.columns, request.mixed is not None
+    source = Source(table.origin, len(table), [*titles, *table.vectors])
     stated = {request.row_names, *request.wanted.values(), *request.drop}
-    free = [j for j, title in enumerate(table.columns) if title not in stated]
-    features = {*request.keep, *(request.mixed or ())}
-    kept = {j for j in free if table.columns[j] in features}
-    numeric, has_words = table.numeric, table.words.sum(axis=0) > 0
-    if mixed := request.mixed is not None:  # sizes such as 38, 40 and XL are categories
-        numeric &= table.words.mean(axis=0) < 0.02
-    numbers = read_numbers(table, [j for j in free if numeric[j]], request.decimal)
-    texts = [j for j in free if has_words[j] and not numeric[j]]
-    empty = [j for j in free if not (has_words[j] or numeric[j])]
+    free = ~pd.Index(titles).isin(stated)
+    kept = free & pd.Index(titles).isin([*request.keep, *(request.mixed or ())])
+    words = (table.kinds == TEXT).mean(axis=0)
+    numeric = free & table.numeric & (words < (0.02 if mixed else 1))  # 38, 40, XL are categories
+    used = numeric | (free & (words > 0))
+    empty = [j for j in np.flatnonzero(free & ~used) if not is_unnamed(titles[j])]
+    table.values[:, numeric] = table.numbers(np.flatnonzero(numeric).tolist(), request.decimal)
 
-    names = _take_names(table, numbers, {*numbers, *texts} - kept, source, request)
-    roles = {r: table.columns.index(t) for r, t in request.wanted.items() if t in table.columns}
-    if "labels" in request.wanted and not request.transpose:
-        candidates = sorted({*numbers, *texts} - {names} - kept)
-        found = _take_labels(table, candidates, numbers)
-        if found is not None and request.wanted["labels"] is None:
-            roles["labels"] = found
-    for role, j in roles.items():
-        source.labels[role] = table.column(j)
-        inform(f"{table.origin}: column {table.columns[j]!r} gives the {role}.")
-    texts = [j for j in texts if j != names and j not in roles.values()]
-    unused = [j for j in empty if not is_unnamed(table.columns[j])] + ([] if mixed else texts)
-    if refused := [table.columns[j] for j in unused if j in kept]:
+    used[_take_names(table, used & ~kept, numeric, source, request)] = False
+    used[_take_labels(table, used & ~kept, numeric, source, request)] = False
+    if not (mixed or request.transpose) and (guessed := used & numeric & ~kept).any():
+        _doubt_features(table, np.flatnonzero(guessed), source, request)
+    unused = [*empty, *np.flatnonzero(used & ~numeric & (not mixed))]
+    if refused := [titles[j] for j in unused if kept[j]]:
         raise ValueError(f"{table.origin}: {listing(refused)} has no numbers to keep.")
-    if unused:
-        shown = [f"{table.columns[j]} ({table.cells[0, j][:20] or 'empty'})" for j in unused]
-        warn(
-            f"{table.origin}: left out, as text or empty: {listing(shown)}. To make features of "
-            "text, use skhier.preprocessing.TableViews (--mixed)."
-        )
+    if shown := listing([f"{titles[j]} ({table.cells[0, j][:20] or 'empty'})" for j in unused]):
+        warn(f"{table.origin}: left out, as text or empty: {shown}. See TableViews (--mixed).")
 
-    if request.transpose and numbers:
-        return _transposed(table, view, numbers, source)
-    if mixed:
-        _add_mixed_views(table, numbers, texts, source, request.mixed or {})
-    elif numbers:
-        _add_views(table, view, numbers, source)
-        _doubt_features(table, {j: v for j, v in numbers.items() if j not in kept}, source, request)
+    columns = np.flatnonzero(used & numeric).tolist()
+    if request.transpose and columns:
+        views, features = {view: _read_view(table, columns, 0).T.copy()}, {view: source.names}
+        names = [titles[j] for j in columns] if table.has_header else None
+        return Source(table.origin, len(columns), source.offered, views, features, names=names)
+    if mixed and used.any():
+        _add_mixed_views(table, np.flatnonzero(used).tolist(), numeric, source, request)
+    elif columns:
+        by_prefix, groups = all("__" in titles[j].strip("_") for j in columns), defaultdict(list)
+        for j in columns:
+            groups[titles[j].split("__")[0] if by_prefix else view].append(j)
+        for name, members in groups.items():
+            source.views[name] = _read_view(table, members, 1)
+            source.feature_names[name] = [titles[j] for j in members] if table.has_header else None
     source.views |= {k: matrix for k, matrix in table.vectors.items() if k not in stated}
     skipped = [line for line in table.blank_lines if line >= table.lines[0] - 1]
     source.gaps = frozenset(np.searchsorted(table.lines, skipped).tolist())
@@ -88,54 +105,93 @@ def _read_table(table: Grid, view: str, request: Request) -> Source:
 
 
 def _take_names(
-    table: Grid, numbers: Numbers, candidates: set[int], source: Source, request: Request
-) -> int | None:
-    """Remove indexes and ids from ``numbers``, and return the column that names the rows."""
-    stated, texts = request.row_names in table.columns, sorted(candidates - numbers.keys())
-    index = [j for j in find_index(table) if j in candidates]
-    others = {j: values for j, values in numbers.items() if j in candidates and j not in index}
-    ids = {} if request.row_names is False else find_numeric_ids(table, others, stated)
-    names = table.columns.index(str(request.row_names)) if stated else None
-    if not stated and request.row_names is not False:
-        if request.mixed is not None:  # distinct text is then a feature, unless it is called an id
-            texts = [j for j in texts if says_id(table.columns[j]) or is_unnamed(table.columns[j])]
-        names = choose_names(table, texts, ids, first=len(index))
-        if distinct := [j for j in index if len(set(table.column(j))) == source.n_rows]:
-            source.index = table.column(distinct[-1])
-            names = distinct[-1] if names is None else names
+    table: Grid, free: np.ndarray, numeric: np.ndarray, source: Source, request: Request
+) -> list[int]:
+    """Name the rows, and return the columns that are names, ids or an index."""
+    titles, index = table.columns, [j for j in find_index(table) if free[j]]
+    free[index] = False
+    ids = {} if request.row_names is False else _find_ids(table, free & numeric, request)
+    names = titles.index(str(request.row_names)) if request.row_names in titles else None
+    if names is None and request.row_names is not False:
+        usable = [j for j in index if len(set(table.column(j))) == len(table)][-1:]
+        source.index = table.column(usable[0]) if usable else None
+        ranks = dict.fromkeys(usable, (True, True, True))
+        for j in sorted([*np.flatnonzero(free & ~numeric).tolist(), *ids]):
+            cells, announced = table.column(j), says_id(titles[j])
+            # In a mixed table, distinct text is a feature unless it is called an id.
+            feature = request.mixed is not None and not (announced or is_unnamed(titles[j]))
+            if j not in ids and (feature or (j and label_columns([titles[j]]))):
+                continue
+            distinct, is_date = len(set(cells)) / len(cells), re.match(r"\d{4}-\d\d-", cells[0])
+            if distinct == 1 or (distinct > 0.5 and (j == len(index) or announced)):
+                evident = announced or (j == 0 and not is_date)
+                ranks[j] = (not ids.get(j, True), distinct < 0.9, not evident)
+        names = min(ranks, key=lambda j: (j in index, ranks[j]), default=None)
     for j in [*index, *ids]:
-        del numbers[j]
-        title = table.columns[j]
-        evident = says_id(title) or (table.has_header and is_unnamed(title))
-        if j != names or not (evident and ids.get(j, title != "index")):
-            warn(
-                f"{table.origin}: column {title!r} ({listing(table.column(j), 3)}) is taken for "
-                f"{'a leftover index' if j in index else 'ids'}, and "
-                f"{'names the rows' if j == names else 'is left out'}. {_UNDO}."
-            )
-    if names is not None:
-        source.names = table.column(names)
-        inform(f"{table.origin}: row names come from column {table.columns[names]!r}.")
-        if "" in source.names:
-            raise ValueError(f"{table.place(source.names.index(''), names)}: the row has no name.")
-    return names
+        evident = says_id(titles[j]) or (table.has_header and is_unnamed(titles[j]))
+        if j != names or not (evident and ids.get(j, titles[j] != "index")):
+            what = f"{table.origin}: column {titles[j]!r} ({listing(table.column(j), 3)})"
+            role = "ids" if j in ids else "a leftover index"
+            warn(f"{what} is taken for {role}{', and left out' * (j != names)}. {_UNDO}.")
+    if names is None:
+        return [*index, *ids]
+    table.refuse(table.kinds[:, names] == EMPTY, [names], "the row has no name")
+    inform(f"{table.origin}: row names come from column {titles[names]!r}.")
+    source.names = table.column(names)
+    return [*index, *ids, names]
 
 
-def _take_labels(table: Grid, candidates: list[int], numbers: Numbers) -> int | None:
-    """Remove known classes from ``numbers``, and return the likeliest column of labels."""
-    position, found = {table.columns[j]: j for j in candidates}, []
+def _find_ids(table: Grid, numeric: np.ndarray, request: Request) -> dict[int, bool]:
+    """The columns whose numbers identify rows, and for each whether there is little doubt of it."""
+    whole, ids = numeric & _is_whole(table.values), {}
+    counts = whole.sum() == numeric.sum() > 2  # among word counts, "cell" and "no" are features
+    # Among hundreds of columns, one counts a few rows by chance.
+    by_chance = len(table) < FEWEST_IDS * (1 if numeric.sum() < 100 else 3)
+    for j in np.flatnonzero(whole).tolist():
+        title, cells = table.columns[j], table.column(j)  # as text: long ids round to one float
+        distinct = len(set(cells)) / len(cells)
+        padded = distinct > 0.5 and any(cell[:1] == "0" and cell[1:].isdigit() for cell in cells)
+        announced = distinct > 0.5 and says_id(title)
+        suffixed = re.search(r"(?i:[\s._-]id)$|[a-z]I[Dd]$", title)
+        if padded or suffixed or (announced and (not counts or title.lower() == "id")):
+            ids[j] = True
+        elif announced and distinct > 0.9 and not request.row_names:
+            ids[j] = False
+        elif distinct == 1 and len(table) >= FEWEST_IDS and not (by_chance and j):
+            order = table.values[:, j] if j else np.sort(table.values[:, 0])
+            ids |= {j: False} if (np.diff(order) == 1).all() else {}
+    first = table.columns[0]
+    if numeric[0] and table.has_header and (is_unnamed(first) or (says_id(first) and not counts)):
+        ids |= {0: True} if len(set(table.column(0))) == len(table) else {}
+    return ids
+
+
+def _take_labels(
+    table: Grid, free: np.ndarray, numeric: np.ndarray, source: Source, request: Request
+) -> list[int]:
+    """Read the column for each role, and return the columns that hold classes."""
+    titles, found = table.columns, []
+    guessing = "labels" in request.wanted and not request.transpose
+    position = {titles[j]: j for j in np.flatnonzero(free & guessing).tolist()}
     for title in label_columns(position):
-        if (j := position[title]) in numbers:
-            classes = _could_be_classes(numbers[j])
-            if squeeze(title) == "y" and (not classes or "x" in map(squeeze, table.columns)):
-                continue
-            if not classes:
-                warn(f"{table.origin}: column {title!r} is used as a feature, despite its name.")
-                continue
-            del numbers[j]
-            warn(f"{table.origin}: column {title!r} is taken for labels. {_UNDO}.")
-        found.append(j)
-    return next(iter(found), None)
+        classes = not numeric[j := position[title]] or _could_be_classes(table.values[:, j])
+        if numeric[j] and squeeze(title) == "y" and (not classes or "x" in map(squeeze, titles)):
+            continue
+        if numeric[j]:
+            verdict = f"taken for labels. {_UNDO}" if classes else "a feature, despite its name"
+            warn(f"{table.origin}: column {title!r} is {verdict}.")
+        found += [j] * classes
+    roles = {role: titles.index(title) for role, title in request.wanted.items() if title in titles}
+    if found and request.wanted["labels"] is None:
+        roles["labels"] = found[0]
+    for role, j in roles.items():
+        source.labels[role] = table.column(j)
+        inform(f"{table.origin}: column {titles[j]!r} gives the {role}.")
+    return [*roles.values(), *(j for j in found if numeric[j])]
+
+
+def _is_whole(values: np.ndarray) -> np.ndarray:
+    return ~(values > np.floor(values)).any(axis=0)
 
 
 def _could_be_classes(values: np.ndarray) -> bool:
@@ -143,104 +199,54 @@ def _could_be_classes(values: np.ndarray) -> bool:
     return not (known % 1).any() and len(np.unique(known)) <= 0.75 * len(known)
 
 
-def _add_views(table: Grid, view: str, numbers: Numbers, source: Source) -> None:
-    by_prefix = all("__" in table.columns[j].strip("_") for j in numbers)
-    groups: dict[str, list[int]] = {}
-    for j in numbers:
-        groups.setdefault(table.columns[j].split("__")[0] if by_prefix else view, []).append(j)
-    for name, columns in groups.items():
-        matrix = source.views[name] = np.array([numbers[j] for j in columns]).T.copy()
-        _check_values(table, columns, matrix, np.isnan(matrix).all(axis=1, keepdims=True))
-        if table.has_header:
-            source.feature_names[name] = [table.columns[j] for j in columns]
+def _doubt_features(table: Grid, columns: np.ndarray, source: Source, request: Request) -> None:
+    """Warn of features that might be ids, or classes."""
+    values, edges = table.values[:, columns], sorted({0, len(columns) - 1})
+    whole, titles = _is_whole(values), np.array(table.columns, object)[columns]
+    rising = np.all(values[1:] > values[:-1], axis=0) & (len(columns) < 100 or len(table) > 12)
+    if source.names is None:
+        rising[edges] = (np.diff(np.sort(values[:, edges].T)) > 0).all(axis=1)
+    bare = source.names is None and not table.has_header and len(table) > 2 and len(columns) > 1
+    suspects = whole & rising & ((len(table) >= FEWEST_IDS) | (bare & (columns == 0)))
+    if request.row_names is not False and (shown := listing(titles[suspects].tolist())):
+        if source.names is None and suspects[0] and len(table) >= FEWEST_IDS:
+            source.first_ids = table.column(columns[0])
+        what = f"{table.origin}: column {shown} holds distinct whole numbers"
+        source.doubt = f"{what}. It is a feature; if these are ids, name it in row_names=."
+    unlabelled = request.wanted.get("labels", "") is None and "labels" not in source.labels
+    lows, highs = np.fmin.reduce(values), np.fmax.reduce(values)
+    for k in edges if unlabelled else ():
+        counted = lows[k] <= 1 < pd.Series(values[:, k]).nunique() >= highs[k]
+        alone = ((lows == lows[k]) & (highs == highs[k])).sum() == 1 < len(columns)
+        stands_out = whole.mean() < 0.5 or (alone and not table.has_header)
+        if counted and stands_out and _could_be_classes(values[:, k]):
+            what = f"{table.origin}: column {titles[k]!r} holds a few whole numbers"
+            warn(f"{what}. It is a feature; if these are classes, name it in labels=.")
+
+
+def _read_view(table: Grid, columns: list[int], axis: int | tuple[()]) -> np.ndarray:
+    """The values of these columns, which may be missing only all along ``axis``."""
+    matrix, kinds = table.values.take(columns, axis=1), table.kinds[:, columns]
+    advice = "To leave it out, see row_names=, labels=, drop= and skip_lines="
+    table.refuse(kinds == TEXT, columns, f"{{}} is not a number. {advice}")
+    table.refuse(np.isinf(matrix), columns, "{} is not finite")
+    partly = (kinds > TEXT).any(axis=axis, keepdims=True)
+    advice = "Fill it in, or name the column in drop=; only a row without any value lacks a view"
+    table.refuse(partly & (kinds == EMPTY), columns, f"the cell is empty. {advice}")
+    table.refuse(partly & (kinds == MISSING), columns, f"{{}} is no value. {advice}")
+    return matrix
 
 
 def _add_mixed_views(
-    table: Grid, numbers: Numbers, texts: list[int], source: Source, kinds: Mapping[str, str]
+    table: Grid, columns: list[int], numeric: np.ndarray, source: Source, request: Request
 ) -> None:
-    gaps = np.isnan(table.values) & ~table.words
-    words = {j: pd.Series(table.column(j)).mask(gaps[:, j]) for j in texts}
-    for j, values in numbers.items():
-        _check_values(table, [j], values[:, None], np.array(True))
-    columns = {table.columns[j]: column for j, column in sorted((numbers | words).items())}
-    if columns:
-        step = TableViews({title: kind for title, kind in kinds.items() if title in columns})
-        views = step.fit_transform(pd.DataFrame(columns))
-        inform(f"{table.origin}:\n{step.columns_.to_string()}")
-        source.views = dict(zip(views.view_names, views.arrays, strict=True))
-        if views.mask is not None:
-            source.present = dict(zip(views.view_names, views.mask.T, strict=True))
-        source.feature_names = dict(zip(views.view_names, views.feature_names, strict=True))
-
-
-def _transposed(table: Grid, view: str, numbers: Numbers, upright: Source) -> Source:
-    matrix = np.array(list(numbers.values()))
-    _check_values(table, list(numbers), matrix.T, np.isnan(matrix).all(axis=1))
-    return Source(
-        table.origin,
-        len(matrix),
-        views={view: matrix},
-        feature_names={view: upright.names} if upright.names else {},
-        names=[table.columns[j] for j in numbers] if table.has_header else None,
-        offered=upright.offered,
-    )
-
-
-def _check_values(table: Grid, columns: list[int], matrix: np.ndarray, gaps: np.ndarray) -> None:
-    """Raise at the first cell that is no finite number, unless it is one of the ``gaps``."""
-    allowed = np.broadcast_to(gaps, matrix.shape)
-    for row, k in zip(*np.nonzero(~np.isfinite(matrix)), strict=True):
-        cell = table.cells[row, columns[k]]
-        if np.isinf(matrix[row, k]):
-            problem = f"{cell or 'inf'!r} is not finite"
-        elif readings(cell):
-            problem = f"{cell!r} does not fit the decimal mark of the other numbers"
-        elif not is_missing(cell):
-            problem = (
-                f"{listing([cell])} is not a number. If the column is no feature, name it in "
-                "row_names=, labels= or drop=, and if the line is no object, in skip_lines= "
-                "(--row-names, --labels, --drop, --skip-lines)"
-            )
-        elif allowed[row, k]:
-            continue
-        else:
-            problem = (
-                f"{f'{cell!r} is no value' if cell else 'the cell is empty'}. Fill it in, or leave "
-                "the column out with drop= (--drop); only a row without any value lacks a view"
-            )
-        raise ValueError(f"{table.place(row, columns[k])}: {problem}.")
-
-
-def _doubt_features(table: Grid, numbers: Numbers, source: Source, request: Request) -> None:
-    """Warn of features that might be ids or classes, and of a last row that might be a total."""
-    if not numbers:
-        return
-    values, columns = np.array(list(numbers.values())), list(numbers)
-    whole, edges = ~(values > np.floor(values)).any(axis=1), sorted({0, len(columns) - 1})
-    by_chance = len(columns) >= 100 and source.n_rows <= 12
-    rising: np.ndarray = np.all(np.diff(values) > 0, axis=1) & (not by_chance)
-    if source.names is None:
-        rising[edges] = (np.diff(np.sort(values[edges])) > 0).all(axis=1)
-    if request.row_names is not False and source.n_rows >= FEWEST_IDS and (whole & rising).any():
-        source.distinct_first = source.names is None and whole[0] and rising[0]
-        suspects = listing([table.columns[columns[k]] for k in np.flatnonzero(whole & rising)])
-        source.doubts.append(
-            f"{table.origin}: column {suspects} holds distinct whole numbers and is used as a "
-            "feature. If these are ids, name the column in row_names= (--row-names)."
-        )
-    spans = np.column_stack([np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)])
-    unlabelled = request.wanted.get("labels", "") is None and "labels" not in source.labels
-    for k in edges if unlabelled else ():
-        counted = spans[k, 0] <= 1 < len(set(values[k][np.isfinite(values[k])])) >= spans[k, 1]
-        alone = not table.has_header and (spans == spans[k]).all(axis=1).sum() == 1 < len(spans)
-        if counted and (whole.mean() < 0.5 or alone) and _could_be_classes(values[k]):
-            warn(
-                f"{table.origin}: column {table.columns[columns[k]]!r} holds a few whole numbers "
-                "and is used as a feature. If these are classes, name it in labels= (--labels)."
-            )
-    is_sum = np.allclose(values[:, -1], values[:, :-1].sum(axis=1), rtol=1e-3)
-    if is_sum and source.n_rows > 3 and np.count_nonzero(values[:, -1]) > 1:
-        warn(
-            f"{table.place(-1)} is the sum of the other rows. If it is a total, name it in "
-            "skip_lines= (--skip-lines)."
-        )
+    frame = {}
+    for j in columns:
+        cells = _read_view(table, [j], ()).ravel() if numeric[j] else table.column(j)
+        frame[table.columns[j]] = pd.Series(cells).mask(table.kinds[:, j] < TEXT)
+    step = TableViews({k: kind for k, kind in (request.mixed or {}).items() if k in frame})
+    views = step.fit_transform(pd.DataFrame(frame))
+    inform(f"{table.origin}:\n{step.columns_.to_string()}")
+    source.views = dict(zip(views.view_names, views.arrays, strict=True))
+    source.present = dict(zip(views.view_names, presence_of(views).T, strict=True))
+    source.feature_names = dict(zip(views.view_names, views.feature_names, strict=True))

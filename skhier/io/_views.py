@@ -1,28 +1,28 @@
 """From files to ``Views``."""
 
 import os
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
-from .._input.matrices import MOST_ROWS, Matrix, as_matrix
-from .._input.parameters import check_option
+from .._input.matrices import MOST_ROWS, Matrix, as_matrix, take_rows
 from .._input.views import Views
-from ._align import Alignment, align, spread
+from ._align import align
 from ._annotated import read_annotated
 from ._arrays import read_arrays
-from ._files import FilePath, as_lines, check_file, find_format
+from ._files import ARRAYS, CELLS, FilePath, check_file, suffix
 from ._labels import merge_labels, read_label_file
 from ._messages import listing, warn
 from ._names import clean, first_repeat
-from ._source import Request, Source
+from ._source import Request, Source, as_title
 from ._tables import read_tables
 
+_READERS = dict.fromkeys(ARRAYS, read_arrays) | dict.fromkeys(CELLS, read_annotated)
 Column = FilePath | Literal[False] | None
 
 
@@ -115,156 +115,110 @@ def load_views(
     >>> names, target.tolist(), views["diet"].tolist()
     (('owl', 'cod'), ['bird', 'fish'], [[1.0], [0.9]])
     """
-    if decimal is not None:
-        check_option("decimal", decimal, (".", ","))
-    request = Request(
-        row_names=clean(row_names) if isinstance(row_names, str) else _flag("row_names", row_names),
-        drop=_as_names(drop),
-        keep=_as_names(keep),
-        select=_as_names(select),
-        layer=layer,
-        header=header,
-        skip_lines=as_lines(skip_lines),
-        transpose=transpose,
-        decimal=decimal,
-        encoding=encoding,
-    )
-    views, columns = read_files(paths, request, {"labels": labels, "batch": batch or False})
-    return LoadedViews(views, columns.get("labels"), views.row_names)
+    choices = header, skip_lines, encoding, row_names, drop, keep, select, layer, transpose, decimal
+    views, found = read_files(paths, Request(*choices), {"labels": labels, "batch": batch or False})
+    return LoadedViews(views, found.get("labels"), views.row_names)
 
 
 def read_files(
     paths: Sequence[FilePath], request: Request, roles: Mapping[str, Column]
 ) -> tuple[Views, dict[str, np.ndarray]]:
     """Return the views, and for each role that is not False its column, if one is found."""
-    files = _check_files(paths)
+    if not (files := [check_file(path) for path in paths]):
+        raise ValueError("Give at least one file.")
+    if (repeat := first_repeat(str(file.resolve()) for file in files)) is not None:
+        raise ValueError(f"{repeat} is given twice.")
     places = {role: split_labels(given) for role, given in roles.items() if given is not False}
     # A column of one of the files is read with the views, which must leave it out.
-    elsewhere = {role for role, (f, column) in places.items() if f and not (f in files and column)}
-    wanted = {role: places[role][1] or None for role in places if role not in elsewhere}
-    if "labels" in elsewhere:  # a column that looks like labels is no feature all the same
-        wanted["labels"] = None
-    request = replace(request, wanted=wanted)
-    by_file = {file: _read(file, request) for file in files}
+    own = {role: title for role, (f, title) in places.items() if not f or (f in files and title)}
+    request = replace(request, wanted=({"labels": None} if "labels" in places else {}) | own)
+    by_file = {file: _READERS.get(suffix(file), read_tables)(file, request) for file in files}
     sources = [source for file in files for source in by_file[file]]
     _check_request(request, sources, files)
-    featured = [source for source in sources if source.views]
-    alignment = align(featured)
-    for doubt in (doubt for source in featured for doubt in source.doubts):
-        warn(doubt)
+    views, columns = _assemble([source for source in sources if source.views]), {}
 
-    views, rows, columns = _assemble(featured, alignment), (alignment.names, alignment.n_rows), {}
-    for role, (file, column) in places.items():
-        if file and role in elsewhere:
+    rows = views.row_names, len(views)
+    for role, (file, title) in places.items():
+        if file and role not in own:
             plain = Request(encoding=request.encoding)
-            columns[role] = read_label_file(file, role, column or None, *rows, plain)
+            columns[role] = read_label_file(file, role, title, *rows, plain)
         elif (found := merge_labels(by_file[file] if file else sources, role, *rows)) is not None:
             columns[role] = found
-        elif column:
-            raise ValueError(f"{role}: {column!r} does not hold one value for each row.")
+        elif title:
+            raise ValueError(f"{role}: {title!r} does not hold one value for each row.")
     if "batch" in columns:
         views = Views(views, batch=columns["batch"])
-    if views.mask is not None and not (kept := views.mask.sum(axis=1) > 0).all():
+    if views.mask is not None and not (kept := views.mask.any(axis=1)).all():
         warn(f"Left out, with no value in any view: {_describe_rows(views, ~kept)}.")
         return views[kept], {role: column[kept] for role, column in columns.items()}
     return views, columns
 
 
-def split_labels(labels: Column) -> tuple[Path | None, str | Literal[False] | None]:
+def split_labels(labels: Column) -> tuple[Path | None, str | None]:
     """Tell a file, ``FILE:COLUMN`` and a column apart, and return the file and the column."""
     if isinstance(labels, os.PathLike):
         return check_file(labels), None
-    if not isinstance(labels, str):
-        return None, _flag("labels", labels)
-    for colon in [len(labels), *(i for i, character in enumerate(labels) if character == ":")]:
-        file = Path(labels[:colon])
-        if file.suffix and os.path.isfile(os.path.expanduser(file)):
-            return check_file(file), clean(labels[colon + 1 :]) or None
-    return None, clean(labels)
-
-
-def _flag(name: str, value: object) -> Literal[False] | None:
-    if value is None:
-        return None
-    if value is False:
-        return False
-    raise TypeError(f"{name} takes a name, such as 'column_1' for the first; got {value!r}.")
-
-
-def _as_names(names: str | Sequence[str]) -> list[str]:
-    return [clean(name) for name in ([names] if isinstance(names, str) else names)]
-
-
-def _check_files(paths: Sequence[FilePath]) -> list[Path]:
-    if not paths:
-        raise ValueError("Give at least one file.")
-    files = [check_file(path) for path in paths]
-    if (repeat := first_repeat(str(file.resolve()) for file in files)) is not None:
-        raise ValueError(f"{repeat} is given twice.")
-    return files
-
-
-def _read(file: Path, request: Request) -> list[Source]:
-    if find_format(file) == "arrays":
-        return [read_arrays(file, request)]
-    return (read_annotated if find_format(file) == "cells" else read_tables)(file, request)
+    text = labels if isinstance(labels, str) else ""
+    for colon in [len(text), *(i for i, character in enumerate(text) if character == ":")]:
+        if Path(text[:colon]).suffix and os.path.isfile(os.path.expanduser(text[:colon])):
+            return check_file(text[:colon]), clean(text[colon + 1 :]) or None
+    return None, as_title("labels", labels) or None
 
 
 def _check_request(request: Request, sources: list[Source], files: list[Path]) -> None:
     offered = dict.fromkeys(name for source in sources for name in source.offered)
     asked: list[tuple[str, Any]] = [*request.wanted.items(), ("row_names", request.row_names)]
     asked += [(key, name) for key in ("drop", "keep", "select") for name in getattr(request, key)]
-    if isinstance(request.layer, Mapping):
-        asked += [("layer", view) for view in request.layer]
-    asked += [("column-kinds", title) for title in request.mixed or ()]
-    for option, name in asked:
+    asked += [("layer", view) for view in request.layer or () if not isinstance(request.layer, str)]
+    for option, name in [*asked, *(("column-kinds", title) for title in request.mixed or ())]:
         if isinstance(name, str) and name not in offered:
             noun = "file, column or variable" if option in request.wanted else "column or part"
             only = listing(list(offered), 12)
             raise ValueError(f"{option}: there is no {noun} {name!r}, only {only}.")
-    if request.layer and "cells" not in map(find_format, files):
-        raise ValueError("layer= (--layer) needs an .h5ad or .h5mu file.")
+    if request.layer and not any(suffix(file) in CELLS for file in files):
+        raise ValueError("layer= needs an .h5ad or .h5mu file.")
     if not any(source.views for source in sources):
         raise ValueError(f"{files[0]} has no column of numbers to use as a feature.")
 
 
-def _assemble(sources: list[Source], alignment: Alignment) -> Views:
-    matrices, features, present, copies = {}, [], [], Counter[str]()
-    for source, places in zip(sources, alignment.places, strict=True):
+def _assemble(sources: list[Source]) -> Views:
+    """Put the rows of every view in one order. Those that it lacks are NaN, or empty if sparse."""
+    names, matrices, features, present = align(sources), dict[str, Matrix](), [], []
+    for source in sources:
+        if source.doubt:
+            warn(source.doubt)
+        moved = source.names not in (None, names)
+        rows = pd.Index(source.names).get_indexer(names) if moved else np.arange(source.n_rows)
         for title, stored in source.views.items():
-            name = title
-            while name in matrices:
-                copies[title] += 1
-                name = f"{title}_{copies[title] + 1}"
             matrix = as_matrix(stored, f"{title!r} in {source.origin}")
-            matrices[name] = spread(matrix, places, alignment.n_rows)
-            features.append(tuple(source.feature_names.get(title, ())) or None)
-            present.append(np.zeros(alignment.n_rows, bool))
-            marked = source.present.get(title, True)
-            present[-1][slice(None) if places is None else places] = _has_values(matrix) & marked
+            has = _has_values(matrix) & source.present.get(title, True)
+            present.append(has[rows] & (rows >= 0))
+            matrix = take_rows(matrix, rows)
+            if rows.min(initial=0) < 0 and not sparse.issparse(matrix):
+                matrix = np.where(rows[:, None] < 0, np.float32("nan"), matrix)
+            spellings = (f"{title}_{k}" if k > 1 else title for k in range(1, len(matrices) + 2))
+            matrices[next(name for name in spellings if name not in matrices)] = matrix
+            features.append(tuple(source.feature_names.get(title) or ()) or None)
     mask = np.column_stack(present)
-    views = Views(matrices, row_names=alignment.names, mask=None if mask.all() else mask)
+    views = Views(matrices, row_names=names, mask=None if mask.all() else mask)
     views.feature_names = tuple(features)
     for name, lacking in zip(matrices, ~mask.T & mask.any(axis=1), strict=True):
         if lacking.any():
-            warn(
-                f"View {name!r} is missing for {_describe_rows(views, lacking)}. The other views "
-                "will place them."
-            )
+            described = _describe_rows(views, lacking)
+            warn(f"View {name!r} is missing for {described}. The other views will place them.")
     return views
 
 
-def _has_values(matrix: Matrix) -> np.ndarray | bool:
+def _has_values(matrix: Matrix) -> np.ndarray:
     """Reads one column, so that a mapped file that is too large to fit is not read for nothing."""
     if sparse.issparse(matrix) or matrix.dtype.kind != "f" or matrix.shape[0] > MOST_ROWS:
-        return True
+        return np.ones(matrix.shape[0], bool)
     present = ~np.isnan(matrix[:, 0])
-    for row in np.flatnonzero(~present):
-        present[row] = not np.isnan(matrix[row]).all()
+    present[~present] = ~np.isnan(matrix[~present]).all(axis=1)
     return present
 
 
-def _describe_rows(views: Views, chosen: np.ndarray) -> str:
+def _describe_rows(views: Views, chosen: Any) -> str:
     rows = np.flatnonzero(chosen).tolist()
     names = rows if views.row_names is None else [views.row_names[row] for row in rows]
     return f"{len(rows)} of {len(views)} rows ({listing(names, 4)})"

@@ -2,6 +2,7 @@
 
 import configparser
 import csv
+import gzip
 import io
 import os
 import signal
@@ -11,9 +12,11 @@ import zipfile
 from itertools import permutations
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from scipy.io import savemat
 
 import skhier
 from skhier.cli import main
@@ -235,6 +238,46 @@ def test_too_many_rows_are_refused_by_the_shape_alone(run, suffix):
             archive.write("rows.npy")
         file.truncate(file.tell() + 40_000_004)
     assert "has 10,000,001 rows" in run(f"fit rows.{suffix} --no-picture", 2).err
+
+
+def write_only_shapes(name, n_rows):
+    """Write a file whose headers are whole, and whose values could not be read."""
+    market = "%%MatrixMarket matrix coordinate real general\n{} {} 9\n"
+    if name == "rows.mtx":
+        Path(name).write_text(market.format(n_rows, 2))
+    elif name == "sample":
+        Path(name).mkdir()
+        Path(name, "matrix.mtx.gz").write_bytes(gzip.compress(market.format(2, n_rows).encode()))
+    elif name == "rows.mat":
+        savemat(name, {"X": np.zeros((n_rows, 2), np.uint8)})
+        os.truncate(name, 1000)
+    else:
+        with h5py.File(name, "w", userblock_size=512) as file:
+            key, shape = ("X", (2, n_rows)) if name == "v73.mat" else ("matrix/barcodes", (n_rows,))
+            file.create_dataset(key, shape, "f8", external=[("absent", 0, h5py.h5f.UNLIMITED)])
+        with open(name, "r+b") as file:
+            file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM")
+
+
+@pytest.mark.parametrize("name", ["rows.mtx", "rows.mat", "v73.mat", "sample", "sample.h5"])
+def test_other_formats_are_refused_by_their_headers(run, name):
+    write_only_shapes(name, 10_000_001)
+    assert "has 10,000,001 rows" in run(f"fit {name} --no-picture", 2).err
+
+
+def test_a_text_table_is_refused_before_its_cells_are_cut(run, monkeypatch):
+    monkeypatch.setattr("skhier.cli._reading.MOST_ROWS", 12)
+    Path("rna.csv").write_text("x,y\n\n" + '"a\nb",1\n' * 13 + '"')
+    assert "has 14 rows" in run("fit rna.csv --no-picture", 2).err
+    run("fit protein.csv --method mhc --no-picture")
+
+
+def test_messages_give_the_option_for_each_argument(run):
+    Path("rna.csv").write_text("0,1\n" + "".join(f"{k % 3},{k % 4}\n" for k in range(12)))
+    assert "header=True (--header)" in run("fit rna.csv --method mhc --no-picture").err
+    Path("answers.csv").write_text("i,j,k,said\na,b,c,2\n")
+    said = run("fit answers.csv --method 4-al --kind triplet --answers said -o b", 2).err
+    assert "coding='position-0' (--coding position-0)" in said
 
 
 def test_comparisons_given_as_features_are_noticed(run):

@@ -28,6 +28,7 @@ def as_r_writes(frame, separator):
 WITH_INDEX = {
     "pandas": lambda frame: frame.to_csv(),
     "filtered": lambda frame: frame.set_axis(3 * frame.index).to_csv(),
+    "floats": lambda frame: frame.set_axis(frame.index * 1.0).to_csv(),
     "concatenated": lambda frame: frame.set_axis(frame.index % 5).to_csv(),
     "saved twice": lambda frame: pd.read_csv(io.StringIO(frame.to_csv())).to_csv(),
     "reset_index": lambda frame: frame.reset_index().to_csv(index=False),
@@ -184,6 +185,38 @@ def test_column_numbers_over_small_whole_numbers_are_noticed(write, said, width)
     path = write(pd.DataFrame(RNG.integers(0, 4, (30, width))).to_csv(index=False))
     assert "header=" in said(load_views, path)[1]
     assert len(said(load_views, path, header=True)[0].views) == 30
+
+
+@pytest.mark.parametrize(
+    ("content", "argument"),
+    [
+        ("2015\n3\n1\n4\n", "header="),
+        ("450\n0.3\n0.1\n0.4\n", "header="),
+        ("plant,0\nfern,3\nmoss,1\nreed,4\n", "header="),
+        ("plant,700,750\np1,812,96\np2,4077,1300\np3,250,901\n", "header="),
+        ("Harvest report\n\n2015 2016\n0.3 0.2\n0.1 0.9\n0.4 0.5\n", "header="),
+        ("7301,0.5,0.1\n1288,0.2,0.9\n4410,0.7,0.3\n", "row_names="),
+    ],
+)
+def test_the_first_row_or_column_of_a_small_table_is_doubted(write, said, content, argument):
+    assert argument in said(load_views, write(content))[1]
+
+
+def test_a_header_without_comparisons_is_doubted(write, said):
+    assert "header=" in said(load_comparisons, write("first,second,third\n"), "triplet")[1]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Counts of June, 2019\n\nplant,n,site\nfern,3,a\nmoss,1,a\nreed,4,b\n",
+        ",Block 1,\nplant,n,site\nfern,3,a\nmoss,1,a\nreed,4,b\n",
+        "plant n\nfern 3\nmoss 1\nreed 4\n",
+    ],
+)
+def test_a_table_with_one_feature(write, said, content):
+    views, _, names = said(load_views, write(content))[0]
+    assert (views["table"].ravel().tolist(), names) == ([3, 1, 4], ("fern", "moss", "reed"))
 
 
 def test_the_labels_of_a_series_without_a_name(write, said):

@@ -150,6 +150,11 @@ def test_an_ambiguous_mark_is_the_users_to_settle(write):
         assert load_views(points).views.arrays[0][0, 0] == 1.234
 
 
+def test_an_exponent_proves_no_decimal_mark(write):
+    path = write("name;x\na;1e-05\nb;2,5e-05\nc;0,125\n")
+    assert load_views(path).views.arrays[0].ravel().tolist() == [1e-5, 2.5e-5, 0.125]
+
+
 def test_a_stated_encoding_is_used(write):
     path = write("name,x\n北京,1.5\n上海,2.5\n".encode("gbk"))
     assert load_views(path, encoding="gbk").names == ("北京", "上海")
