@@ -3,6 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+import numpy as np
+
 from ._messages import inform, listing, warn
 from ._names import first_repeat, is_counting, loosely
 from ._source import Source
@@ -12,7 +14,7 @@ _CHOICE = "Give row_names='column_1' to pair by the index, or row_names=False to
 
 def align(sources: Sequence[Source]) -> list[str] | None:
     """Return the names of all rows, in the order in which they first appear."""
-    _promote_shared_ids(sources)
+    _promote_spare_names(sources)
     _settle_indexes(sources)
     lists = [source.names for source in sources if source.names is not None]
     unnamed = [source for source in sources if source.names is None]
@@ -38,18 +40,21 @@ def _sizes(sources: Sequence[Source]) -> str:
     return ", ".join(f"{source.origin} has {source.n_rows}" for source in sources)
 
 
-def _promote_shared_ids(sources: Sequence[Source]) -> None:
-    """Distinct whole numbers that open a table, and recur in another, are its row names."""
-    seen = Counter(name for s in sources for name in set(s.first_ids or s.names or ()))
+def _promote_spare_names(sources: Sequence[Source]) -> None:
+    """A column of distinct values that recur in another table beats a counter, and no names."""
+    seen = Counter(name for s in sources for name in set(s.spare or s.names or ()))
     for source in sources:
-        ids, (view, matrix) = source.first_ids, next(iter(source.views.items()))
-        if ids and sum(seen[name] > 1 for name in ids) >= 0.8 * len(ids) and matrix.shape[1] > 1:
-            source.names, source.views[view] = ids, matrix[:, 1:]
-            source.feature_names[view] = (source.feature_names[view] or ())[1:]
-            source.doubt = (
-                f"{source.origin}: the first column ({listing(ids, 3)}) recurs in another file, "
-                "so it is taken for ids. To have it as a feature, name it in keep=."
-            )
+        ids, k, view = source.spare, source.spare_feature, next(iter(source.views))
+        # Text that all files list in the same order leaves the counter as good as it was.
+        alike = sum(other.spare == ids for other in sources) if k is None else 1
+        if not ids or sum(seen[name] > alike for name in ids) < 0.8 * len(ids):
+            continue
+        if k is not None:
+            source.views[view] = np.delete(source.views[view], k, axis=1)
+            titles = enumerate(source.feature_names[view] or ())
+            source.feature_names[view] = [title for j, title in titles if j != k]
+        said = f"{source.origin}: the column {listing(ids, 3)} recurs in another file"
+        source.names, source.doubt = ids, f"{said}, so it names the rows. See row_names= and keep=."
 
 
 def _settle_indexes(sources: Sequence[Source]) -> None:

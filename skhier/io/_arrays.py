@@ -84,7 +84,9 @@ def _is_from_10x(path: Path) -> bool:
 def _count_rows(shapes: Shapes, lengths: list[int], transpose: bool | None) -> list[int]:
     """The numbers of objects that are possible: the labels' length, or a size that all share."""
     axes = (0, 1) if transpose is None else (int(transpose),)
-    unmasked = [shape for name, shape in shapes.items() if not _word(name).endswith("mask")]
+    unmasked = [
+        shape for name, shape in shapes.items() if not _word(name).endswith(("mask", "masks"))
+    ]
     sizes = [[shape[axis] for axis in axes] for shape in unmasked or shapes.values()]
     fitting = [n for n in lengths[:1] if any(n in pair for pair in sizes)]
     return fitting or [n for n in sizes[0] if all(n in pair for pair in sizes)]
@@ -123,6 +125,10 @@ def _leave_out_copies(source: Source, kept: list[str]) -> None:
         twins = [k for k in others if views[k].shape == own.shape and agree(k, name)]
         if len(others) > 1 and sum(views[k].shape[1] for k in others) == own.shape[1]:
             twins = others if np.allclose(totals[name], sum(totals[k] for k in others)) else twins
+        classes = source.labels.get("labels", [])
+        if own.shape[1] == len(set(classes)) and _is_column(own):  # the classes, one-hot
+            same = len(set(zip(_as_labels(own), classes, strict=True))) == own.shape[1]
+            twins = ["the labels"] if same and others else twins
         if twins:
             del views[name]
             warn(f"{source.origin}: {name!r} repeats {listing(twins)}, and is left out. {_UNDO}.")
@@ -131,12 +137,13 @@ def _leave_out_copies(source: Source, kept: list[str]) -> None:
 def _take_presence(source: Source, kept: list[str]) -> None:
     """A matrix of 0 and 1 with a column for each view says which views each row has."""
     views = source.views
-    called = {k for k in views if _word(k).endswith("mask") and k not in kept}
+    called = {k for k in views if _word(k).endswith(("mask", "masks")) and k not in kept}
     narrow = {k: _dense(v) for k, v in views.items() if v.shape[1] < len(views) and k not in kept}
     binary = {k: v for k, v in narrow.items() if np.isin(v, (0, 1)).all()}
     marks = {k for k in binary if _family(k) not in map(_family, views.keys() - binary)}
     n_views = len(views) - len(marks | called)
-    masks = [k for k in views if k in called or (k in marks and binary[k].shape[1] == n_views > 1)]
+    marks = {k for k in marks if n_views > 1 and binary[k].shape[1] in (1, n_views)}
+    masks = [k for k in views if k in called or k in marks]
     source.views = {name: view for name, view in views.items() if name not in masks}
     for name in masks:
         filled = np.column_stack([_has_values(view) for view in source.views.values()])

@@ -21,7 +21,10 @@ _NOT_READ = (".xls", ".xlsb", ".ods", ".numbers", ".json", ".jsonl", ".rds", ".z
 _OPENERS: dict[bytes, Any] = {b"\x1f\x8b\x08": gzip.open, b"BZh": bz2.open, b"\xfd7z": lzma.open}
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1", "utf_16_le", "utf_16_be"]
 _BINARY = re.compile(r"[\x01-\x08\x0e-\x19]")
-_MARKUP = re.compile(r'(?i)\s*(%%MatrixMarket|<\?xml|<!doctype|<html|\{\s*"|\[\s*[\[{]|\[[\d.-]+,)')
+_OTHER_FORMAT = re.compile(  # Matrix Market, XML, HTML, JSON, LIBSVM
+    r'(?i)\s*(%%MatrixMarket|<\?xml|<!doctype|<html|\{\s*"|\[\s*[\[{]|\[[\d.-]+,'
+    r"|[+-]?\d+( \d+:[\d.e+-]+){2})"
+)
 
 
 def check_file(given: FilePath) -> Path:
@@ -70,7 +73,7 @@ def read_text(path: Path, encoding: str | None) -> str:
         text = str(found := min(matches, key=_implausibility))
         if "utf" not in "".join(found.could_be_from_charset) and not _BINARY.search(text[:4096]):
             warn(f"{path} is read as Western European. If names look wrong, give encoding=.")
-    if _BINARY.search(text[:4096]) or _MARKUP.match(text):
+    if _BINARY.search(text[:4096]) or _OTHER_FORMAT.match(text):
         raise ValueError(f"{path} is not a text table. Other formats are known by their extension.")
     return re.sub(r"\r\n?", "\n", text).replace("\0", "") + "\n"
 

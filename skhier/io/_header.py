@@ -9,13 +9,13 @@ import numpy as np
 from ._grid import Grid
 from ._messages import inform, listing, warn
 from ._names import says_id, squeeze
-from ._numbers import MISSING, TEXT
+from ._numbers import EMPTY, MISSING, PLAIN, TEXT
 from ._source import Request
 
 Judge = Callable[[Grid], bool] | None
 _SUMMARY = re.compile(
     r"((grand)?totals?|sum(me)?|gesamt|mean|average|avg|median|sd|sem?|st(an)?d(ard)?(dev\w*)?"
-    r"|var(iance)?|min(imum)?|max(imum)?|count|n):?"
+    r"|stdev\w*|[257][05]%|var(iance)?|min(imum)?|max(imum)?|count|n):?"
 )
 
 
@@ -38,7 +38,8 @@ def find_table(grid: Grid, request: Request, judge: Judge = None, top: int | Non
     if top is not None and request.skip_lines is None:
         qualtrics = '{"ImportId":' in "".join(grid.cells[top + 2 : top + 3].flat)
         skipped[: top + 3 if qualtrics else start] = True
-        if TEXT in grid.kinds[top] or (grid.kinds == TEXT).any(axis=1).mean() > 0.5:
+        whole = np.all(np.isin(grid.kinds[top : top + 100], (EMPTY, PLAIN)), axis=1)
+        if not whole[0] or whole.mean() < 0.5:  # else a row of data may equal the header
             skipped |= grid.repeats(top)  # files that were joined repeat the header
         report_skipped(grid, np.flatnonzero(skipped[top + 1 :]) + top + 1, "part of the header")
     if not len(table := grid[~skipped]):
@@ -131,7 +132,8 @@ def _is_data(rows: Grid, numeric: np.ndarray, top: int | None) -> bool:
 def _is_scale(rows: Grid, numeric: np.ndarray) -> bool:
     """Whether the first row of numbers names its columns, with years, wavelengths or 0, 1, 2."""
     values = rows.values[:40, numeric & np.isfinite(rows.values[0])]
-    first, others = values[0], values[1:][np.isfinite(values[1:]).all(axis=1)]
+    usable = np.isfinite(values).all(axis=1) & ~rows[:40].repeats(0)
+    first, others = values[0], values[1:][usable[1:]]
     corner, *names = rows[:40].column(0)
     words, whole = "".join(rows.cells[0, numeric & (rows.kinds[0] == TEXT)]), not (first % 1).any()
     if len(rows) < 3 or not others.size:
@@ -170,11 +172,20 @@ def _cut_footer(table: Grid, numeric: np.ndarray) -> Grid:
     ends = (row for row, note in is_note.items() if note or _sums_up(table, row, above, numeric))
     end = min(ends, default=len(table))
     report_skipped(table, np.arange(end, len(table)), "a total or a footnote")
-    last, sums = table.values[end - 1, numeric], table.values[: end - 1].sum(axis=0)[numeric]
-    unnamed_total = end > 3 and np.count_nonzero(last) > 1 and np.allclose(last, sums, rtol=1e-3)
-    for row in range(min(above, end - unnamed_total), end):
+    for row in sorted({*range(above, end), *_find_averages(table.values[:end, numeric])}):
         warn(f"{table.place(row)} is kept: {table.quote(row)}. If it is a total, see skip_lines=.")
     return table[:end]
+
+
+def _find_averages(values: np.ndarray) -> list[int]:
+    """The first and last rows that are the sum or the mean of the rest, whatever their names."""
+    n, found = len(values), []
+    for row in {0, *range(max(4, n - 4), n)} if n > 4 and values.shape[1] > 1 else ():
+        rest = values[:row] if row else values[1:]
+        total, margin = rest.sum(axis=0), np.ptp(rest[:1000], axis=0) / 200
+        near = (abs(values[row] - total / size) <= margin for size in (1, len(rest)))
+        found += [row] * bool(np.count_nonzero(margin) > 1 and any(map(all, near)))
+    return found
 
 
 def _sums_up(table: Grid, row: int, n_above: int, numeric: np.ndarray) -> bool:

@@ -156,7 +156,8 @@ def read_choices(
     said = np.array(words, object)[:, None]
     matches = (said == np.array(shown, object).T) & (kind != "quadruplet")
     if not matches.any():
-        matches = said == np.array([table.columns[j] for j in options], object)
+        titles = [table.columns[j].lower() for j in options]
+        matches = np.array([[word.lower() == title for title in titles] for word in words])
     signed = np.array([word.lower() in _CHOICES for word in words]) & (len(options) == 2)
     if coding is None:
         coding = "yes-no" if signed.sum() > matches.sum() else "object"

@@ -65,7 +65,8 @@ class Source:
     labels: dict[str, list[str]] = field(default_factory=dict)  # by role; "" where a row has none
     names: list[str] | None = None
     index: list[str] | None = None  # the row numbers that pandas or R left in the file
-    first_ids: list[str] | None = None  # the first feature, if it could be numeric ids
+    spare: list[str] | None = None  # a column that may name the rows better, if it recurs
+    spare_feature: int | None = None  # its place among the features, if it is one
     doubt: str | None = None  # a warning about such features, which another file may settle
     gaps: frozenset[int] = frozenset()  # the rows before which an empty one was skipped
 

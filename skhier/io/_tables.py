@@ -14,7 +14,7 @@ from ._files import stem
 from ._grid import Grid
 from ._header import find_table
 from ._messages import inform, listing, warn
-from ._names import is_unnamed, label_columns, says_id, squeeze
+from ._names import is_counting, is_unnamed, label_columns, says_id, squeeze
 from ._numbers import EMPTY, MISSING, TEXT
 from ._sheets import read_grids
 from ._source import Request, Source
@@ -44,15 +44,17 @@ def find_index(table: Grid) -> list[int]:
 
     def is_index(j: int) -> bool:
         title, cells, beside = table.columns[j], table.column(j), table.cells[:, j + 1]
-        if not all(cell.removesuffix(".0").isdecimal() for cell in cells):
+        if not all(cell.replace(".", "", 1).isdecimal() for cell in cells):
             return False
+        distinct, whole = len(set(cells)) == len(cells), _is_whole(table.values[:, j])
         if title in ("index", "level_0", "__index_level_0__"):
-            return len(set(cells)) == len(cells)
+            return bool(distinct and whole)
         # R's names for a column that had none, or a file without a header, before the real names.
         rising = len(cells) >= FEWEST_IDS and (np.diff(table.values[:, j]) > 0).all()
         named = (table.kinds[:, j + 1] == TEXT).all() and len(set(beside)) == len(cells)
         made_up = rising and named and re.fullmatch(r"X[.\d]*|V1|column_1", title)
-        return bool(made_up or (table.has_header and is_unnamed(title)))
+        untitled = table.has_header and is_unnamed(title)
+        return bool((made_up and whole) or (untitled and (distinct or whole)))
 
     return list(takewhile(is_index, range(table.width - 1)))
 
@@ -109,6 +111,7 @@ def _take_names(
 ) -> list[int]:
     """Name the rows, and return the columns that are names, ids or an index."""
     titles, index = table.columns, [j for j in find_index(table) if free[j]]
+    index = [j for j in index if titles[j] != "index" or request.row_names is not False]
     free[index] = False
     ids = {} if request.row_names is False else _find_ids(table, free & numeric, request)
     names = titles.index(str(request.row_names)) if request.row_names in titles else None
@@ -126,7 +129,9 @@ def _take_names(
             if distinct == 1 or (distinct > 0.5 and (j == len(index) or announced)):
                 evident = announced or (j == 0 and not is_date)
                 ranks[j] = (not ids.get(j, True), distinct < 0.9, not evident)
-        names = min(ranks, key=lambda j: (j in index, ranks[j]), default=None)
+        names = next(iter(best := sorted(ranks, key=lambda j: (j in index, ranks[j]))), None)
+        if len(best) > 1 and best[1] not in index and is_counting(table.column(best[0])):
+            source.spare = table.column(best[1])
     for j in [*index, *ids]:
         evident = says_id(titles[j]) or (table.has_header and is_unnamed(titles[j]))
         if j != names or not (evident and ids.get(j, titles[j] != "index")):
@@ -204,13 +209,15 @@ def _doubt_features(table: Grid, columns: np.ndarray, source: Source, request: R
     values, edges = table.values[:, columns], sorted({0, len(columns) - 1})
     whole, titles = _is_whole(values), np.array(table.columns, object)[columns]
     rising = np.all(values[1:] > values[:-1], axis=0) & (len(columns) < 100 or len(table) > 12)
-    if source.names is None:
+    if unnamed := source.names in (None, source.index):
         rising[edges] = (np.diff(np.sort(values[:, edges].T)) > 0).all(axis=1)
     bare = source.names is None and not table.has_header and len(table) > 2 and len(columns) > 1
     suspects = whole & rising & ((len(table) >= FEWEST_IDS) | (bare & (columns == 0)))
     if request.row_names is not False and (shown := listing(titles[suspects].tolist())):
-        if source.names is None and suspects[0] and len(table) >= FEWEST_IDS:
-            source.first_ids = table.column(columns[0])
+        k = int(suspects.argmax())
+        movable = len(columns) > 1 and not request.keep and "__" not in titles[k]
+        if unnamed and movable and len(table) >= FEWEST_IDS and (k == 0 or source.index):
+            source.spare, source.spare_feature = table.column(columns[k]), k
         what = f"{table.origin}: column {shown} holds distinct whole numbers"
         source.doubt = f"{what}. It is a feature; if these are ids, name it in row_names=."
     unlabelled = request.wanted.get("labels", "") is None and "labels" not in source.labels

@@ -129,6 +129,15 @@ def test_a_matrix_of_presence_is_the_mask(tmp_path, said, marks, name, blank):
     assert_array_equal(loaded.views.mask, HAS)
 
 
+@pytest.mark.parametrize(
+    "marks", [{"has": cell(*HAS.T[:, :, None])}, {"masks": np.dstack([HAS] * 3)}]
+)
+def test_presence_in_other_shapes_is_no_view(tmp_path, said, marks):
+    savemat(path := tmp_path / "set.mat", {"X": cell(A, B), "Y": Y} | marks)
+    loaded, warned = said(load_views, path)
+    assert (loaded.views.view_sizes, "is left out" in warned) == ((4, 9), True)
+
+
 def test_a_matrix_of_presence_beside_complete_views_is_left_out(tmp_path, said):
     savemat(path := tmp_path / "set.mat", {"X1": A, "X2": B, "folds": HAS, "Y": Y})
     (views, _, _), warned = said(load_views, path)
@@ -142,6 +151,7 @@ def test_a_matrix_of_presence_beside_complete_views_is_left_out(tmp_path, said):
     "copies",
     [
         {"X1": A, "X2": sparse.csc_array(B.T)},
+        {"indicators": np.eye(3)[3 - Y]},
         {"all": np.hstack([A, B])},
         {"Xm": cell(A * HAS[:, :1])},
     ],

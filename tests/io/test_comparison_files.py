@@ -89,7 +89,7 @@ def test_two_spellings_of_one_name_are_noticed(write):
         load_comparisons(write(NAMED.replace("bee", "Bee", 1)), "triplet")
 
 
-@pytest.mark.parametrize("answers", ["yes no", "TRUE FALSE", "1 -1 0", "b c", "j k"])
+@pytest.mark.parametrize("answers", ["yes no", "TRUE FALSE", "1 -1 0", "b c", "j k", "J K"])
 def test_a_column_of_answers(write, answers):
     path = write("who,i,j,k,said\n" + "".join(f"me,a,b,c,{word}\n" for word in answers.split()))
     options = {"columns": list("ijk"), "answers": "said", "header": True}

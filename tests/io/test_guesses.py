@@ -69,6 +69,27 @@ def test_a_leftover_index_is_no_object(write, form):
         load_comparisons(path, "quadruplet")
 
 
+@pytest.mark.parametrize("title", ["id", "No.", "row.names"])
+def test_names_that_recur_beat_a_counter_with_a_title(write, said, title):
+    frames = {"a.csv": NAMED, "b.csv": SHUFFLED, "c.csv": NAMED, "d.csv": TABLE}
+    a, b, c, d = (write(frame.to_csv(index_label=title), name) for name, frame in frames.items())
+    (views, _, names), warned = said(load_views, a, b)
+    assert (list(names), "recurs in another file" in warned) == (NAMES, True)
+    assert_array_equal(views.arrays, [TABLE, TABLE])
+    assert said(load_views, a, c, d)[0].names == tuple(map(str, range(12)))
+    assert_array_equal(said(load_views, a, b, row_names=title)[0].views["b"], SHUFFLED[[*"abc"]])
+
+
+@pytest.mark.parametrize("place", [0, 3])
+def test_numeric_ids_that_recur_beat_an_index(write, said, place):
+    first = TABLE.copy()
+    first.insert(place, "tag", 7 * RNG.permutation(12) + 300)
+    second = first[::-1].reset_index(drop=True)
+    views = said(load_views, write(first.to_csv()), write(second.to_csv(), "b.csv"))[0].views
+    assert_array_equal(views.arrays, [TABLE, TABLE])
+    assert views.feature_names == (tuple("abc"),) * 2
+
+
 def test_an_index_is_a_feature_only_on_request(write, said):
     path = write(TABLE.to_csv())
     assert said(load_views, path, row_names=False)[0].views.shape == (12, 3)
@@ -154,6 +175,25 @@ def test_summaries_below_a_table(tmp_path, said, statistics, suffix):
     assert list(load_views(path, skip_lines=[]).names) == NAMES + statistics
 
 
+def test_what_describe_gives_is_no_object(write, said):
+    table = NAMED.set_index("animal")
+    path = write(pd.concat([table, table.describe().round(2)]).to_csv())
+    assert list(said(load_views, path)[0].names) == NAMES
+
+
+@pytest.mark.parametrize(("statistic", "line"), [("mean", 14), ("sum", 14), ("mean", 2)])
+def test_a_summary_under_any_name_is_noticed(write, said, statistic, line):
+    parts = [NAMED.set_index("animal"), TABLE.agg([statistic]).round(3).set_axis(["Ensemble"])]
+    path = write(pd.concat(parts if line == 14 else parts[::-1]).to_csv())
+    assert f"line {line} is kept" in said(load_views, path)[1]
+
+
+@pytest.mark.parametrize("titles", [[0, 1, 2], [1990, 2000, 2010]])
+def test_a_header_of_numbers_that_repeats_is_no_row(write, said, titles):
+    halves = (half.set_axis(titles, axis=1).to_csv(index=False) for half in (TABLE[:5], TABLE[5:]))
+    assert_array_equal(said(load_views, write("".join(halves)))[0].views["table"], TABLE)
+
+
 def test_an_object_that_is_called_like_a_summary_stays(write, said):
     path = write(NAMED.to_csv(index=False) + "Mean,7.11,-8.22,9.33\n")
     loaded, warned = said(load_views, path)
@@ -169,6 +209,7 @@ def test_a_word_that_could_announce_ids(write, said, word):
     path = write(counts.to_csv(index=False))
     assert "keep=" in said(load_views, path)[1]
     assert_array_equal(load_views(path, keep=word).views.arrays[0], counts)
+    assert_array_equal(load_views(path, row_names=False).views.arrays[0], counts)
     path = write(counts.set_axis(pd.Index(NAMES, name="doc")).to_csv())
     assert list(said(load_views, path)[0].names) == NAMES
     assert_array_equal(load_views(path, row_names="doc").views.arrays[0], counts)
@@ -263,6 +304,7 @@ def test_rows_of_instructions_are_left_out(write, said):
         "%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 1\n",
         "[[1,2],\n[3,4]]",
         '{"a": 1}',
+        "1 1:0.5 3:0.2\n2 2:0.1 3:0.9\n",
     ],
 )
 def test_other_formats_are_no_tables(write, content):
