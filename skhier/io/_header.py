@@ -184,7 +184,7 @@ def _find_averages(values: np.ndarray) -> list[int]:
         rest = values[:row] if row else values[1:]
         total, margin = rest.sum(axis=0), np.ptp(rest[:1000], axis=0) / 200
         near = (abs(values[row] - total / size) <= margin for size in (1, len(rest)))
-        found += [row] * bool(np.count_nonzero(margin) > 1 and any(map(all, near)))
+        found += [row] * bool(np.count_nonzero(margin * values[row]) > 1 and any(map(all, near)))
     return found
 
 

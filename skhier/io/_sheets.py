@@ -57,8 +57,9 @@ def _read_delimited(path: Path, request: Request, content: str) -> Grid:
         return grid
     _restore_corner(grid, content == "features")
     # The last comment may be the header, as numpy.savetxt writes it.
-    comment = _split("", ["\n", *re.findall(r"(?m)^# +(.*\n)", preamble)][-1], separator)[:1]
-    return replace(grid, comment=comment.text(0)) if comment.lengths[0] == grid.width else grid
+    comment = _split("", "".join(re.findall(r"(?m)^# +(.*\n)", preamble)[-1:]), separator)
+    fits = len(comment) == 2 and comment.lengths[0] == grid.width
+    return replace(grid, comment=comment.text(0)) if fits else grid
 
 
 def _split(origin: str, text: str, separator: str) -> Grid:
@@ -86,9 +87,12 @@ def _split(origin: str, text: str, separator: str) -> Grid:
     *flat, ends, breaks = map(np.concatenate, zip(*parts, strict=True))
     parts.clear()
     starts = np.r_[0, (stops := np.flatnonzero(ends))[:-1] + 1]
-    lines, lengths = np.r_[0, breaks.cumsum(out=breaks)[stops[:-1]]] + 1, stops - starts
-    # One overlong line, such as a title full of commas, must not widen every row.
-    width = min(lengths.max(), 16 + 16 * int(lengths.mean()))
+    lines = np.r_[0, breaks.cumsum(out=breaks)[stops[:-1]]] + 1
+    written = (stops - starts > 1) | (flat[2][starts] > 0)
+    starts, stops, lines = starts[written], stops[written], lines[written]
+    # One or two overlong lines, such as a title full of commas, must not widen every row.
+    lengths = stops - starts
+    width = min(lengths.max(), 16 + max(16 * int(lengths.mean()), np.sort(lengths)[-3:][0]))
     places = np.minimum(starts[:, None] + np.arange(width), stops[:, None])
     cells, values, kinds = (flat.pop(0)[places] for _ in range(3))
     return Grid(origin, cells, values, kinds, lines, lengths, separator=separator)
@@ -97,11 +101,13 @@ def _split(origin: str, text: str, separator: str) -> Grid:
 def _check_quotes(grid: Grid, text: str) -> None:
     """A row may span lines. Two stray quotes pass for that, but leave each line a whole row."""
     stops = np.r_[grid.lines[1:], text.count("\n") + 2]
-    lines = text.split("\n") if (spanning := np.flatnonzero(stops - grid.lines > 1)).size else []
+    spanning = np.flatnonzero(stops - grid.lines > 1) if '"' in text else ()
+    lines = text.split("\n") if len(spanning) else []
     for row in spanning:
-        spanned = lines[grid.lines[row] - 1 : stops[row] - 1]
-        lengths = {line.count(grid.separator or "") + 1 for line in spanned}
-        if lengths == {grid.lengths[row]} - {1, 2} or "".join(spanned).count('"') % 2:
+        spanned = list(filter(str.strip, lines[grid.lines[row] - 1 : stops[row] - 1]))
+        whole = {line.count(grid.separator or "") + 1 for line in spanned} == {grid.lengths[row]}
+        odd, is_last = "".join(spanned).count('"') % 2, row == len(grid) - 1
+        if is_last or (len(spanned) > 1 and (odd or (whole and grid.lengths[row] > 2))):
             raise ValueError(f"{grid.place(row)}: a quote is not closed.")
 
 

@@ -155,6 +155,18 @@ def test_an_exponent_proves_no_decimal_mark(write):
     assert load_views(path).views.arrays[0].ravel().tolist() == [1e-5, 2.5e-5, 0.125]
 
 
+def test_a_wide_table_below_many_lines_of_notes(write):
+    frame = pd.DataFrame(np.random.default_rng(0).random((3, 400))).add_prefix("g")
+    path = write("# note\n" * 600 + "Note\n" * 25 + frame.to_csv(index=False))
+    assert_array_equal(load_views(path).views.arrays[0], frame)
+
+
+def test_a_quote_inside_a_name_is_text(write):
+    assert load_views(write('name,x\n5" disk,1.5\n\ntape,2.5\n\n')).names == ('5" disk', "tape")
+    with pytest.raises(ValueError, match="line 3: a quote is not closed"):
+        load_views(write('name,x\ndisk,1.5\n"tape,2.5'))
+
+
 def test_a_stated_encoding_is_used(write):
     path = write("name,x\n北京,1.5\n上海,2.5\n".encode("gbk"))
     assert load_views(path, encoding="gbk").names == ("北京", "上海")
