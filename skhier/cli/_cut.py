@@ -5,10 +5,10 @@ from argparse import Namespace
 
 from .. import Dendrogram
 from ._options import LABELS_HELP, Parser, add_result, as_count, as_path
-from ._output import Output, write_stdout
-from ._reading import input_files, read_result
+from ._output import Output, write_stdout, write_table
+from ._reading import read_result
 from ._report import format_scores, say
-from ._writers import format_groups, write_csv
+from ._writers import format_groups
 
 
 def add_options(parser: Parser) -> None:
@@ -29,10 +29,7 @@ def add_options(parser: Parser) -> None:
 
 def run(arguments: Namespace) -> None:
     """Write each row's group at one or more cuts."""
-    path = arguments.out
-    output = path and Output(path.parent, [path.name], arguments.overwrite, input_files(arguments))
-    if output:
-        output.check()
+    output = arguments.out and Output(arguments.out.parent, [arguments.out.name], arguments)
     _, tree, target = read_result(arguments)
     if arguments.height is not None:
         groups = {"group": tree.cut(height=arguments.height)}
@@ -41,14 +38,9 @@ def run(arguments: Namespace) -> None:
         groups = {f"group_{k}" if len(counts) > 1 else "group": tree.cut(k) for k in counts}
     scores = "" if target is None else format_scores(tree, target, groups)
     if output:
-        with output.drafts() as folder:
-            write_csv(format_groups(tree, groups), folder / path.name)
-        sizes = ", ".join(str(labels.max() + 1) for labels in groups.values())
-        say(f"Wrote {sizes} groups to {path}.")
-        write_stdout(scores)
-    else:
-        write_stdout(format_groups(tree, groups))
-        sys.stderr.write(scores)
+        say(f"Cut into {', '.join(str(cut.max() + 1) for cut in groups.values())} groups.")
+    write_table(format_groups(tree, groups), output)
+    (write_stdout if output else sys.stderr.write)(scores)
 
 
 def count_groups(tree: Dendrogram, count: int | str) -> int:

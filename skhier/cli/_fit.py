@@ -65,13 +65,11 @@ def run(arguments: Namespace) -> None:
     model = configure(arguments).set_params(n_clusters=arguments.clusters)
     if not arguments.no_picture:
         check_matplotlib("give --no-picture")
-    output = Output(
-        arguments.out, _RESULT_FILES, arguments.overwrite, _reading.input_files(arguments)
-    )
-    output.check()
+    output = Output(arguments.out, _RESULT_FILES, arguments)
 
     target = (_fit_comparisons if compares else _fit_views)(model, arguments)
     tree, groups = model.dendrogram_, {"group": model.labels_}
+    colours = {"labels": target, "n_clusters": model.n_clusters_}
     with output.drafts(precious=MODEL_FILE) as folder:
         save(model, folder / MODEL_FILE)
         write_csv(format_groups(tree, groups), folder / "labels.csv")
@@ -81,11 +79,9 @@ def run(arguments: Namespace) -> None:
             write_csv(format_csv(weights), folder / "rater_weights.csv")
         tree.to_newick(folder / "tree.nwk")
         title = ", ".join(Path(path).name for path in arguments.files)
-        tree.to_html(folder / "tree.html", labels=target, n_clusters=model.n_clusters_, title=title)
+        tree.to_html(folder / "tree.html", title=title, **colours)
         if not arguments.no_picture:
-            write_picture(model, "dendrogram", target, model.n_clusters_, folder / "tree.png")
-    written = [name for name in _RESULT_FILES if (output.folder / name).exists()]
-    say(f"Wrote {', '.join(written)} to {output.folder}.")
+            write_picture("dendrogram", folder / "tree.png", model, **colours)
     best = ", ".join(map(str, tree.rank_cuts()))
     say(f"labels.csv has {model.n_clusters_} groups. The most distinct cuts have {best}.")
     if target is not None:

@@ -6,22 +6,25 @@ import signal
 import sys
 import threading
 import uuid
+from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 
+from ._reading import input_files
+from ._report import say
+from ._writers import write_csv
 
-@dataclass(frozen=True)
+
 class Output:
-    """The files that a command will write into one folder."""
+    """The files that a command will write into one folder. They are checked before any work."""
 
-    folder: Path
-    names: Sequence[str]
-    overwrite: bool
-    inputs: Sequence[Path] = ()
+    def __init__(self, folder: Path, names: Sequence[str], arguments: Namespace) -> None:
+        self.folder, self.names = folder, names
+        self.overwrite, self.inputs = arguments.overwrite, input_files(arguments)
+        self._check()
 
-    def check(self) -> None:
+    def _check(self) -> None:
         """Raise now what would stop the files from being written later. Nothing is left behind."""
         nearest = next(
             path for path in (self.folder, *self.folder.parents) if os.path.lexists(path)
@@ -51,7 +54,7 @@ class Output:
         draft = _new_folder(self.folder, "unfinished")
         try:
             yield draft
-            self.check()  # another run may have written here meanwhile
+            self._check()  # another run may have written here meanwhile
             with _ignoring_ctrl_c():
                 self._move_in(draft)
         except BaseException as error:
@@ -62,6 +65,9 @@ class Output:
                     (draft / name).unlink(missing_ok=True)
                 error.add_note(f"The fit is kept in {draft / precious}, for skhier cut and plot.")
             raise
+        written = [name for name in self.names if (self.folder / name).exists()]
+        listed = f"{', '.join(written)} to {self.folder}"
+        say(f"Wrote {listed if len(self.names) > 1 else self.folder / self.names[0]}.")
 
     def _move_in(self, draft: Path) -> None:
         """Move all old files out before any new one comes in, and undo it all if one move fails."""
@@ -80,6 +86,14 @@ class Output:
             undo.pop_all()
         for folder in (earlier, draft):
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def write_table(text: str, output: Output | None) -> None:
+    """Write CSV to the one file of the output, or else to standard output."""
+    if output is None:
+        return write_stdout(text)
+    with output.drafts() as folder:
+        write_csv(text, folder / output.names[0])
 
 
 def write_stdout(text: str) -> None:

@@ -5,8 +5,7 @@ from argparse import Namespace
 from ._cut import count_groups
 from ._options import LABELS_HELP, Parser, add_result, as_count, as_path
 from ._output import Output
-from ._reading import find_model, input_files, read_result
-from ._report import say
+from ._reading import find_model, read_result
 from ._writers import PICTURE_SUFFIXES, check_matplotlib, write_picture
 
 
@@ -39,16 +38,17 @@ def run(arguments: Namespace) -> None:
             endings = ", ".join(PICTURE_SUFFIXES)
             raise ValueError(f"--out must end in {endings}, or for a dendrogram in .html.")
         check_matplotlib("give an --out that ends in .html")
-    output = Output(path.parent, [path.name], arguments.overwrite, input_files(arguments))
-    output.check()
+    output = Output(path.parent, [path.name], arguments)
     model, tree, target = read_result(arguments)
     if arguments.kind == "loss" and not getattr(model, "loss_curves_", None):
         raise ValueError(f"This {type(model).__name__} has no loss curves; cmhhc and hyphc do.")
     fitted = getattr(model, "n_clusters_", None)
     n_clusters = count_groups(tree, arguments.clusters) if arguments.clusters else fitted
     with output.drafts() as folder:
+        draft = folder / path.name
         if explorer:
-            tree.to_html(folder / path.name, labels=target, n_clusters=n_clusters)
+            tree.to_html(draft, labels=target, n_clusters=n_clusters)
+        elif arguments.kind == "loss":
+            write_picture("loss_curves", draft, model)
         else:
-            write_picture(model, arguments.kind, target, n_clusters, folder / path.name)
-    say(f"Wrote {path}.")
+            write_picture(arguments.kind, draft, model, labels=target, n_clusters=n_clusters)

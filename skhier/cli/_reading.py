@@ -88,11 +88,8 @@ def add_view_options(parser: Parser) -> None:
 def add_comparison_options(parser: Parser) -> None:
     """Add the options of ``read_comparisons``."""
     add = parser.add_argument_group("reading comparisons").add_argument
-    add(
-        "--kind",
-        choices=QUESTION_KINDS,
-        help="; ".join(f"{kind}: {text}" for kind, text in QUESTION_KINDS.items()),
-    )
+    meanings = "; ".join(f"{kind}: {text}" for kind, text in QUESTION_KINDS.items())
+    add("--kind", choices=QUESTION_KINDS, help=meanings)
     add(
         "--columns",
         type=lambda text: text.split(","),
@@ -188,7 +185,7 @@ def read_result(arguments: Namespace) -> tuple[Any, Dendrogram, np.ndarray | Non
 def input_files(arguments: Namespace) -> list[Path]:
     """Every file that the arguments name for reading, so that no output replaces one."""
     given = vars(arguments)
-    files = [*given.get("files", ()), given.get("comparisons")]
+    files = [*given.get("files", ()), given.get("comparisons"), given.get("objects")]
     files += [split_labels(given.get(option))[0] for option in ("labels", "batch", "known")]
     files += [find_model(arguments.result)] if given.get("result") else []
     return [Path(file).expanduser() for file in files if file]

@@ -12,9 +12,9 @@ from ..io._messages import listing, warn
 from ..io._names import as_spreadsheet_text, clean
 from . import _reading
 from ._options import Parser, as_path
-from ._output import Output, write_stdout
+from ._output import Output, write_table
 from ._report import say
-from ._writers import format_csv, write_csv
+from ._writers import format_csv
 
 _COLUMNS = {
     "triplet": ("anchor", "left", "right"),
@@ -40,10 +40,7 @@ def run(arguments: Namespace) -> None:
     """Read the answers and the objects, and write one question per row."""
     if not (arguments.files or arguments.objects):
         raise ValueError("Give a file of answers, or --objects with the names to start from.")
-    path, inputs = arguments.out, [*_reading.input_files(arguments), arguments.objects]
-    output = path and Output(path.parent, [path.name], arguments.overwrite, [*filter(None, inputs)])
-    if output:
-        output.check()
+    output = arguments.out and Output(arguments.out.parent, [arguments.out.name], arguments)
 
     answers, names = _read_rounds(arguments) if arguments.files else ({}, set())
     if arguments.objects:
@@ -70,13 +67,9 @@ def run(arguments: Namespace) -> None:
     )
     if kind in ("odd-one-out", "most-central"):  # no place may hint at the answer
         questions = np.random.default_rng(arguments.seed).permuted(questions, axis=1)
-    text = format_csv(dict(zip(_COLUMNS[kind], questions.T, strict=True)))
     if output:
-        with output.drafts() as folder:
-            write_csv(text, folder / path.name)
-        say(f"Wrote {len(questions):,} questions about {len(names):,} objects to {path}.")
-    else:
-        write_stdout(text)
+        say(f"{len(questions):,} questions about {len(names):,} objects.")
+    write_table(format_csv(dict(zip(_COLUMNS[kind], questions.T, strict=True))), output)
 
 
 def _read_rounds(arguments: Namespace) -> tuple[dict[str, Any], set[str]]:

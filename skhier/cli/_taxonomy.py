@@ -14,8 +14,7 @@ from .._taxonomy.sources import reads_comparisons
 from . import _reading
 from ._options import LABELS_HELP, Parser, add_result, as_count, as_path
 from ._output import Output, write_stdout
-from ._report import say
-from ._writers import check_matplotlib, format_csv, format_groups, save_figure, write_csv
+from ._writers import check_matplotlib, format_csv, format_groups, write_csv, write_picture
 
 _RESULT_FILES = (
     "groups.csv",
@@ -57,9 +56,7 @@ def run(arguments: Namespace) -> None:
     if not arguments.no_picture:
         check_matplotlib("give --no-picture")
     file = _reading.find_model(arguments.result)
-    inputs = _reading.input_files(arguments)
-    output = Output(arguments.out or file.parent, _RESULT_FILES, arguments.overwrite, inputs)
-    output.check()
+    output = Output(arguments.out or file.parent, _RESULT_FILES, arguments)
     model = load(file)
     if isinstance(model, Dendrogram | Taxonomy):
         raise ValueError(f"{file} holds a {type(model).__name__}; name what skhier fit wrote.")
@@ -75,9 +72,7 @@ def run(arguments: Namespace) -> None:
         title = ", ".join(Path(path).name for path in arguments.files)
         taxonomy.to_html(folder / "taxonomy.html", labels=target, title=title)
         if not arguments.no_picture and len(list_markers(groups[groups["level"] == 1])):
-            _write_heatmap(taxonomy, X, folder / "taxonomy.png")
-    written = [name for name in _RESULT_FILES if (output.folder / name).exists()]
-    say(f"Wrote {', '.join(written)} to {output.folder}.")
+            write_picture("heatmap", folder / "taxonomy.png", taxonomy, X)
     lines = (
         f"{'  ' * group.path.count('.')}{group.path}  {' '.join(group.name.split())}  "
         f"({group.size:,} rows, support {group.support:.2f})\n"
@@ -107,13 +102,3 @@ def _write_tables(taxonomy: Taxonomy, folder: Path) -> None:
     write_csv(format_csv(table), folder / "groups.csv")
     write_csv(format_csv(list_markers(groups).to_dict("list")), folder / "markers.csv")
     write_csv(format_groups(taxonomy.dendrogram_, label_rows(taxonomy)), folder / "levels.csv")
-
-
-def _write_heatmap(taxonomy: Taxonomy, views: Any, path: Path) -> None:
-    from matplotlib.figure import Figure
-
-    from .. import plot
-
-    figure = Figure(figsize=(13, 8), layout="constrained")
-    plot.heatmap(taxonomy, views, ax=figure.subplots())
-    save_figure(figure, path)

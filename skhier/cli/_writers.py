@@ -16,7 +16,7 @@ from .._files import write_atomically
 from ..io._names import as_spreadsheet_text
 
 PICTURE_SUFFIXES = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
-_FIGURE_SIZES = {"dendrogram": (11, 5.5), "disk": (8.5, 7), "loss": (9, 6)}
+_INCHES = {"dendrogram": (11, 5.5), "disk": (8.5, 7), "loss_curves": (9, 6), "heatmap": (13, 8)}
 
 
 def format_csv(columns: Mapping[str, Iterable[Any]]) -> str:
@@ -42,9 +42,9 @@ def write_csv(text: str, path: Path) -> None:
 
 def format_linkage(tree: Dendrogram) -> str:
     """SciPy's linkage matrix, with every digit: heights may differ in the last one alone."""
-    merges = zip(tree.children.tolist(), tree.heights.tolist(), tree.sizes.tolist(), strict=True)
-    lines = (f"{left},{right},{height!r},{size}\n" for (left, right), height, size in merges)
-    return "left,right,height,size\n" + "".join(lines)
+    left, right = tree.children.T.tolist()
+    heights, sizes = tree.heights.tolist(), tree.sizes.tolist()
+    return format_csv({"left": left, "right": right, "height": heights, "size": sizes})
 
 
 def check_matplotlib(advice: str) -> None:
@@ -56,25 +56,14 @@ def check_matplotlib(advice: str) -> None:
         )
 
 
-def write_picture(
-    model: Any, kind: str, labels: np.ndarray | None, n_clusters: int | None, path: Path
-) -> None:
-    """Draw without pyplot, so that no display is needed."""
+def write_picture(kind: str, path: Path, *arguments: Any, **options: Any) -> None:
+    """Call that function of ``skhier.plot``, without pyplot, so that no display is needed."""
     from matplotlib.figure import Figure
 
     from .. import plot
 
-    figure = Figure(figsize=_FIGURE_SIZES[kind], layout="constrained")
-    if kind == "loss":
-        plot.loss_curves(model, ax=figure.subplots())
-    else:
-        draw = plot.disk if kind == "disk" else plot.dendrogram
-        draw(model, labels=labels, n_clusters=n_clusters, ax=figure.subplots())
-    save_figure(figure, path)
-
-
-def save_figure(figure: Any, path: Path) -> None:
-    """Write a matplotlib figure in the format of the path's suffix."""
+    figure = Figure(figsize=_INCHES[kind], layout="constrained")
+    getattr(plot, kind)(*arguments, ax=figure.subplots(), **options)
     with warnings.catch_warnings(record=True) as caught, write_atomically(path) as file:
         figure.savefig(file, format=path.suffix[1:].lower(), dpi=150)
     for message in dict.fromkeys(_summarise(str(warning.message)) for warning in caught):
