@@ -180,7 +180,7 @@ def _cut_footer(table: Grid, numeric: np.ndarray) -> Grid:
 def _find_averages(values: np.ndarray) -> list[int]:
     """The first and last rows that are the sum or the mean of the rest, whatever their names."""
     n, found = len(values), []
-    for row in {0, *range(max(4, n - 4), n)} if n > 4 and values.shape[1] > 1 else ():
+    for row in {0, *range(max(4, n - 4), n)} if n > 4 and not np.isinf(values).any() else ():
         rest = values[:row] if row else values[1:]
         total, margin = rest.sum(axis=0), np.ptp(rest[:1000], axis=0) / 200
         near = (abs(values[row] - total / size) <= margin for size in (1, len(rest)))

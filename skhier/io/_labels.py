@@ -160,7 +160,7 @@ def _from_table(
         return lone and (surplus > 0 or bool(label_columns(cells)))
 
     table = find_table(grid, request, None if key is None and grid.numeric[2:].any() else is_header)
-    index = find_index(table)
+    index, key = find_index(table), key if key in range(table.width) else None
     others = {title: j for j, title in enumerate(table.columns) if j != key and j not in index}
     if column is None and others:
         last = list(others)[-1:] if len(others) + (key not in (None, *index)) <= 2 else []

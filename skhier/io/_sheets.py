@@ -79,7 +79,7 @@ def _split(origin: str, text: str, separator: str) -> Grid:
     for chunk in pd.read_csv(data, skipinitialspace=separator != " ", **layout, **as_written):
         cells = chunk["cell"].to_numpy(copy=True)
         breaks = (ends := cells == "\n").astype(np.int32)
-        if end in "\0".join(cells):  # in quotes
+        if '"' in text and end in "\0".join(cells):
             breaks[:] = [cell.count("\n") for cell in cells]
             cells[:] = [cell.replace(end, "\n") for cell in cells]
         parts.append((*read_cells(cells), ends, breaks))

@@ -43,18 +43,19 @@ def find_index(table: Grid) -> list[int]:
     """The first columns, if they are row numbers that pandas or R left behind."""
 
     def is_index(j: int) -> bool:
-        title, cells, beside = table.columns[j], table.column(j), table.cells[:, j + 1]
+        title, whole = table.columns[j], _is_whole(table.values[:, j])
+        untitled = table.has_header and is_unnamed(title)
+        cells = table.column(j) if whole or untitled else [""]
         if not all(cell.replace(".", "", 1).isdecimal() for cell in cells):
             return False
-        distinct, whole = len(set(cells)) == len(cells), _is_whole(table.values[:, j])
-        if title in ("index", "level_0", "__index_level_0__"):
-            return bool(distinct and whole)
+        distinct = len(set(cells)) == len(cells)
+        if untitled or title in ("index", "level_0", "__index_level_0__"):
+            return distinct or bool(untitled and whole)
         # R's names for a column that had none, or a file without a header, before the real names.
         rising = len(cells) >= FEWEST_IDS and (np.diff(table.values[:, j]) > 0).all()
-        named = (table.kinds[:, j + 1] == TEXT).all() and len(set(beside)) == len(cells)
-        made_up = rising and named and re.fullmatch(r"X[.\d]*|V1|column_1", title)
-        untitled = table.has_header and is_unnamed(title)
-        return bool((made_up and whole) or (untitled and (distinct or whole)))
+        names = set(table.cells[table.kinds[:, j + 1] == TEXT, j + 1])
+        made_up = re.fullmatch(r"X[.\d]*|V1|column_1", title)
+        return bool(made_up and rising and len(names) == len(cells))
 
     return list(takewhile(is_index, range(table.width - 1)))
 
@@ -75,6 +76,7 @@ def _read_table(table: Grid, view: str, request: Request) -> Source:
     used = numeric | (free & (words > 0))
     empty = [j for j in np.flatnonzero(free & ~used) if not is_unnamed(titles[j])]
     table.values[:, numeric] = table.numbers(np.flatnonzero(numeric).tolist(), request.decimal)
+    table.refuse(np.isinf(table.values) & numeric, range(table.width), "{} is not finite")
 
     used[_take_names(table, used & ~kept, numeric, source, request)] = False
     used[_take_labels(table, used & ~kept, numeric, source, request)] = False
@@ -233,15 +235,14 @@ def _doubt_features(table: Grid, columns: np.ndarray, source: Source, request: R
 
 def _read_view(table: Grid, columns: list[int], axis: int | tuple[()]) -> np.ndarray:
     """The values of these columns, which may be missing only all along ``axis``."""
-    matrix, kinds = table.values.take(columns, axis=1), table.kinds[:, columns]
+    kinds = table.kinds[:, columns]
     advice = "To leave it out, see row_names=, labels=, drop= and skip_lines="
     table.refuse(kinds == TEXT, columns, f"{{}} is not a number. {advice}")
-    table.refuse(np.isinf(matrix), columns, "{} is not finite")
     partly = (kinds > TEXT).any(axis=axis, keepdims=True)
     advice = "Fill it in, or name the column in drop=; only a row without any value lacks a view"
     table.refuse(partly & (kinds == EMPTY), columns, f"the cell is empty. {advice}")
     table.refuse(partly & (kinds == MISSING), columns, f"{{}} is no value. {advice}")
-    return matrix
+    return table.values.take(columns, axis=1)
 
 
 def _add_mixed_views(

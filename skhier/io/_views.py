@@ -187,15 +187,14 @@ def _assemble(sources: list[Source]) -> Views:
     for source in sources:
         if source.doubt:
             warn(source.doubt)
-        moved = source.names not in (None, names)
-        rows = pd.Index(source.names).get_indexer(names) if moved else np.arange(source.n_rows)
         for title, stored in source.views.items():
             matrix = as_matrix(stored, f"{title!r} in {source.origin}")
-            has = _has_values(matrix) & source.present.get(title, True)
-            present.append(has[rows] & (rows >= 0))
-            matrix = take_rows(matrix, rows)
-            if rows.min(initial=0) < 0 and not sparse.issparse(matrix):
-                matrix = np.where(rows[:, None] < 0, np.float32("nan"), matrix)
+            present.append(_has_values(matrix) & source.present.get(title, True))
+            if source.names not in (None, names):
+                rows = pd.Index(source.names).get_indexer(names)
+                matrix, present[-1] = take_rows(matrix, rows), present[-1][rows] & (rows >= 0)
+                if rows.min() < 0 and not sparse.issparse(matrix):
+                    matrix = np.where(rows[:, None] < 0, np.float32("nan"), matrix)
             spellings = (f"{title}_{k}" if k > 1 else title for k in range(1, len(matrices) + 2))
             matrices[next(name for name in spellings if name not in matrices)] = matrix
             features.append(tuple(source.feature_names.get(title) or ()) or None)

@@ -105,6 +105,12 @@ def test_numbered_rows_with_numbered_classes(write):
     assert load_labels(path, ["1", "2", "3", "4"]).tolist() == [1, 1, 2, 2]
 
 
+def test_a_name_in_a_title_is_no_column_of_names(write, said):
+    path = write("Rated,by,Dr,ant\n\n7,1\n8,2\n9,1\n")
+    with pytest.raises(ValueError, match="names none of the rows"):
+        said(load_labels, path, ["ant", "bee", "cod"])
+
+
 def test_a_column_of_a_label_file(write):
     path = write("animal,legs,site\ncod,0,sea\nant,6,land\nbee,6,air\n", "meta.csv")
     assert load_views(write(FIRST), labels=f"{path}:legs").target.tolist() == [6, 6, 0]
