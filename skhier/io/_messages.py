@@ -49,6 +49,7 @@ def reading(path: Path, form: str) -> Iterator[None]:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", FutureWarning)
+            warnings.simplefilter("ignore", DeprecationWarning)
             warnings.filterwarnings("ignore", module="openpyxl|anndata|mudata")
             yield
     except (ImportError, MemoryError, PermissionError):
