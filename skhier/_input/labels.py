@@ -12,13 +12,14 @@ from .frames import as_pandas, row_names_of
 def read_labels(
     y: Any, n_rows: int, names: Sequence[str] | None, argument: str
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return each row's class number and the sorted classes. None, NaN and "" get -1.
+    """Return each row's class number and the sorted classes. None, NaN and blank text get -1.
 
     Labels that carry names are matched to the rows by name.
     """
     labels = _one_per_row(y, n_rows, names, argument)
     if labels.dtype.kind in "OU":
-        labels = np.where(pd.Series(labels).isin([""]), np.nan, labels.astype(object))
+        is_blank = [isinstance(label, str) and not label.strip() for label in labels]
+        labels = np.where(is_blank, np.nan, labels.astype(object))
     return pd.factorize(labels, sort=True)
 
 
@@ -62,6 +63,8 @@ def _one_per_row(y: Any, n_rows: int, names: Sequence[str] | None, argument: str
 
 
 def _as_array(y: Any) -> np.ndarray:
+    if np.ma.is_masked(y):
+        return np.where(y.mask, np.array(None), y.data)
     # NumPy would turn a NaN among text into "nan", and pad all text to the longest label.
     return np.asarray(as_pandas(y), dtype=object if isinstance(y, list | tuple) else None)
 

@@ -99,6 +99,13 @@ def test_rows_without_a_label_are_left_out(gap):
     assert aari(["a", gap, "b", "b"], NAMED) == 1
 
 
+def test_masked_and_blank_labels_count_as_missing():
+    tree = [[0, 1], [4, 2], [5, 3]]
+    assert dendrogram_purity_score([0, 1, 0, 0], tree) < 1
+    assert dendrogram_purity_score(np.ma.array([0, 1, 0, 0], mask=[0, 1, 0, 0]), tree) == 1
+    assert dendrogram_purity_score(["a", "  ", "a", "a"], tree) == 1
+
+
 def test_macro_purity_is_the_mean_of_each_class_and_levels_are_averaged():
     rng = np.random.default_rng(1)
     y, children = rng.permutation([0] * 20 + [1] * 7 + [2] * 2 + [3]), random_children(30, rng)
