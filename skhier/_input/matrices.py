@@ -17,6 +17,8 @@ Matrix = Any
 
 MOST_ROWS = 10_000_000  # of a fit
 _BLOCK_VALUES = 2**21  # read at a time; more take memory and save little time
+# Below this share of non-zero values, rows are scaled sooner as a sparse matrix.
+_SPARSE_DENSITY = 0.15
 _CURE_FOR_TEXT = "TableViews and PerView, in skhier.preprocessing, turn such columns into numbers."
 
 
@@ -100,6 +102,12 @@ def read_rows(matrix: Matrix, rows: slice | np.ndarray) -> Matrix:
     if sparse.issparse(matrix):
         return matrix[rows].astype(np.float64, copy=True)
     return np.array(np.asarray(matrix[rows]), dtype=np.float64, order="C")
+
+
+def compact(rows: Matrix) -> Matrix:
+    """Return the rows as a sparse matrix if they are mostly zero."""
+    is_sparse = sparse.issparse(rows) or np.count_nonzero(rows) < _SPARSE_DENSITY * rows.size
+    return sparse.csr_array(rows) if is_sparse else rows
 
 
 def per_column(values: Matrix) -> np.ndarray:

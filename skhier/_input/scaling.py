@@ -48,7 +48,7 @@ def guess_kind(sample: Matrix) -> str:
     otherwise frequencies. A denser one of whole numbers holds counts only if it looks as if each
     row had been sampled to some depth. Grey levels, ratings and a table of ages and incomes do not.
     """
-    used = sample[:, _varying_columns(sample)]
+    used = _take_columns(_spaced_rows(sample), _varying_columns(sample))
     values = used.data[used.data != 0] if sparse.issparse(used) else used[used != 0]
     n_strays = max(1, _STRAY_SHARE * len(values))
     if len(values) < 10 or used.shape[1] < 3 or np.count_nonzero(values < 0) > n_strays:
@@ -68,7 +68,7 @@ def fit_scaling(sample: Matrix, kind: str) -> ViewScaling:
     measurements see ``_fit_measurements``. The cost is linear in the sample's values.
     """
     columns = _varying_columns(sample)
-    used, zeros = sample[:, columns], np.zeros(len(columns))
+    used, zeros = _take_columns(sample, columns), np.zeros(len(columns))
     if len(columns) == 0:
         return ViewScaling(columns, False, zeros, zeros, False)
     if kind == "measurements":
@@ -89,10 +89,7 @@ def fit_scaling(sample: Matrix, kind: str) -> ViewScaling:
 
 def scale_rows(block: Matrix, scaling: ViewScaling) -> Matrix:
     """Return the scaled float32 columns of a float64 block, dense or CSR as it came."""
-    if len(scaling.columns) < block.shape[1]:
-        block = (
-            block[:, scaling.columns] if sparse.issparse(block) else block.take(scaling.columns, 1)
-        )
+    block = _take_columns(block, scaling.columns)
     if scaling.library_size:
         block = _apply(block, lambda x, _: x.clip(0, _FARTHEST))
         factors = scaling.library_size / per_column(block.sum(axis=1)).clip(1e-150)
@@ -169,10 +166,20 @@ def _fit_measurements(used: Matrix, columns: np.ndarray) -> ViewScaling:
     )
 
 
-def _dense(rows: Matrix) -> np.ndarray:
+def _take_columns(rows: Matrix, columns: np.ndarray) -> Matrix:
+    if len(columns) == rows.shape[1]:
+        return rows
+    return rows[:, columns] if sparse.issparse(rows) else rows.take(columns, axis=1)
+
+
+def _spaced_rows(rows: Matrix) -> Matrix:
     """Return evenly spaced rows, few enough to hold as a dense array."""
-    most = max(_DESCRIBED_VALUES // rows.shape[1], _FEWEST_DESCRIBED_ROWS)
-    some = rows[:: -(-rows.shape[0] // most)]
+    most = max(_DESCRIBED_VALUES // max(rows.shape[1], 1), _FEWEST_DESCRIBED_ROWS)
+    return rows[:: -(-rows.shape[0] // most)]
+
+
+def _dense(rows: Matrix) -> np.ndarray:
+    some = _spaced_rows(rows)
     return some.toarray() if sparse.issparse(some) else some
 
 
