@@ -6,9 +6,11 @@ tunes, so the score compares any two trees over the same rows.
 
 import numpy as np
 from scipy import sparse
+from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
-from .._input.matrices import Matrix
+from .._input.axes import gram_matrix
+from .._input.matrices import Matrix, compact
 from .._input.scaling import fit_scaling, guess_kind, scale_rows
 from .._input.views import Views, read_view
 from .._input.wide import find_used_columns, narrow_matrix
@@ -21,23 +23,23 @@ _N_COMPONENTS = 20
 _FEW_COLUMNS = 3  # so few leave angles too little to go by
 
 
-def neighbor_cohesion(views: Views, tree: Dendrogram) -> float:
-    """Return 1 - E sqrt(share of the leaves under the ancestor where a walk's two ends meet).
-
-    The walk takes two steps, each to a near neighbour by the views' summed closeness. Two steps
-    favour the pairs that share many neighbours. The time is O(n^2) per view.
-    """
-    n = len(views)
-    one_way = _link_neighbors(views)
-    links = one_way + one_way.T
-    degrees = links.sum(axis=1)
-    step = sparse.diags_array(1 / np.where(degrees > 0, degrees, 1)) @ links
-    walks = (step @ step).tocoo()
+def neighbor_cohesion(walks: sparse.coo_array, tree: Dendrogram) -> float:
+    """Return 1 - E sqrt(share of the leaves under the ancestor where a walk's two ends meet)."""
     moved = walks.row != walks.col
     if not moved.any():
         return 0.0
-    shares = tree.sizes[tree.lowest_common_ancestors(walks.row[moved], walks.col[moved])] / n
-    return float(1 - np.average(np.sqrt(shares), weights=walks.data[moved]))
+    sizes = tree.sizes[tree.lowest_common_ancestors(walks.row[moved], walks.col[moved])]
+    return float(1 - np.average(np.sqrt(sizes / tree.n_leaves), weights=walks.data[moved]))
+
+
+def walk_neighbors(views: Views) -> sparse.coo_array:
+    """Return the chance that two steps, each to a near neighbour, lead from one row to another.
+
+    Two steps favour the pairs that share many neighbours. The time is O(n^2) per view.
+    """
+    one_way = _link_neighbors(views)
+    step = normalize(one_way + one_way.T, "l1")
+    return sparse.coo_array(step @ step)
 
 
 def _link_neighbors(views: Views) -> sparse.csr_array:
@@ -48,7 +50,7 @@ def _link_neighbors(views: Views) -> sparse.csr_array:
         matrix = read_view(views, view, slice(None))
         rows = np.flatnonzero(np.asarray((matrix != 0).sum(axis=1)))
         if len(rows) > 1:
-            matrix = narrow_matrix(matrix, find_used_columns(matrix))[rows]
+            matrix = compact(narrow_matrix(matrix, find_used_columns(matrix))[rows])
             points = scale_rows(matrix, fit_scaling(matrix, guess_kind(matrix)))
             total[np.ix_(rows, rows)] += _closeness(points.astype(np.float64))
     rows = np.flatnonzero(total.any(axis=1))
@@ -65,8 +67,7 @@ def _link_neighbors(views: Views) -> sparse.csr_array:
 
 def _closeness(points: Matrix) -> np.ndarray:
     """Return cosines of the leading components, or for narrow views a like measure of distance."""
-    gram = points @ points.T
-    gram = gram.toarray() if sparse.issparse(gram) else gram
+    gram = gram_matrix(points)
     gram -= gram.mean(axis=0)
     gram -= gram.mean(axis=1, keepdims=True)
     squares = gram.diagonal()

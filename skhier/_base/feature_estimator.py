@@ -16,7 +16,8 @@ from .._input.matrices import MOST_ROWS, sample_rows
 from .._input.schema import join_columns
 from .._input.views import Views, select_rows
 from .._input.wide import UsedColumns, find_used_columns, narrow_views
-from .cohesion import MOST_SCORED_ROWS, neighbor_cohesion
+from .caching import call_cached
+from .cohesion import MOST_SCORED_ROWS, neighbor_cohesion, walk_neighbors
 from .estimator import ViewsMixin
 from .tree_estimator import TreeEstimator
 
@@ -90,7 +91,10 @@ class FeatureTreeEstimator(ViewsMixin, TreeEstimator):
         rows = sample_rows(np.arange(len(views)), MOST_SCORED_ROWS)
         views = check_values(gather(select_rows(views, rows)), rows.tolist())
         leaves, _ = place_rows(self, views)
-        return neighbor_cohesion(views, self.dendrogram_.induced_tree(leaves))
+        # A search scores each setting on the same rows, so their neighbours are worth caching.
+        key = views.view_sizes, fingerprint_rows(views)
+        walks = call_cached(getattr(self, "memory", None), key, walk_neighbors, views)
+        return neighbor_cohesion(walks, self.dendrogram_.induced_tree(leaves))
 
     @property
     def feature_names_in_(self) -> np.ndarray:

@@ -6,7 +6,7 @@ from scipy import sparse
 from scipy.cluster.hierarchy import linkage
 
 from skhier import Views, dendrogram_purity_score
-from skhier._base.cohesion import neighbor_cohesion
+from skhier._base.cohesion import neighbor_cohesion, walk_neighbors
 from skhier._tree.convert import as_dendrogram
 from skhier._tree.overlaps import best_overlaps
 from tests.input.checked import check_views
@@ -45,12 +45,16 @@ def test_rows_at_one_leaf_do_not_give_away_sorted_labels():
     assert dendrogram_purity_score(np.arange(200) // 100, induced) < 0.55
 
 
+def cohesion(views, tree):
+    return neighbor_cohesion(walk_neighbors(views), tree)
+
+
 def test_cohesion_by_hand():
     # Each row has one neighbour: 0-1, 1-0, 2-1, 3-2. Walks of two steps join 0 with 2, by weights
     # 1/3 and 1/3, and 1 with 3, by 1/6 and 1/2.
     views = Views([np.array([[1.0], [2], [4], [8]])])
     chain = as_dendrogram([[0, 2], [4, 1], [5, 3]])
-    assert neighbor_cohesion(views, chain) == pytest.approx(1 - (np.sqrt(2 / 4) + 1) / 2)
+    assert cohesion(views, chain) == pytest.approx(1 - (np.sqrt(2 / 4) + 1) / 2)
 
 
 @pytest.mark.parametrize("density", [0.05, 1])
@@ -58,8 +62,8 @@ def test_cohesion_ignores_storage_scale_and_empty_views(density):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(60, 200)) * (rng.random((60, 200)) < density)
     tree = as_dendrogram(linkage(X, "average", "cosine"))
-    expected = neighbor_cohesion(Views([X]), tree)
-    assert expected > neighbor_cohesion(Views([X]), as_dendrogram(random_children(60, rng)))
+    expected = cohesion(Views([X]), tree)
+    assert expected > cohesion(Views([X]), as_dendrogram(random_children(60, rng)))
     empty = [np.zeros((60, 2)), np.ones((60, 5)), np.full((60, 3), np.nan)]
     for views in ([sparse.csr_array(X)], [X * 1e300], [X * 1e-300], [X, *empty]):
-        assert neighbor_cohesion(check_views(views), tree) == pytest.approx(expected)
+        assert cohesion(check_views(views), tree) == pytest.approx(expected)
