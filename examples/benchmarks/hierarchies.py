@@ -70,9 +70,9 @@ def unequal_lineages(rng):
     return [rng.normal(view) for view in centres], lineages
 
 
-def unequal_gaussians(rng):
+def unequal_gaussians(spread, rng):
     y = np.repeat(range(3), UNEQUAL_SIZES)
-    return [rng.normal(rng.normal(size=(3, 30))[y]) for _ in range(2)], y
+    return [rng.normal(spread * rng.normal(size=(3, 30))[y]) for _ in range(2)], y
 
 
 def unequal_draw(folder, name, rng):
@@ -93,7 +93,8 @@ def measure_cut(make, seed):
 def unequal(folder):
     makers = {
         "lineages of 400, 50 and 50, Gaussian": unequal_lineages,
-        "classes of 500, 50 and 5, Gaussian": unequal_gaussians,
+        "classes of 500, 50 and 5, Gaussian": partial(unequal_gaussians, 1),
+        "the same, as far apart as the lineages": partial(unequal_gaussians, 3),
         "the same sizes, from mnist_usps": partial(unequal_draw, folder, "mnist_usps"),
         "the same sizes, from bdgp": partial(unequal_draw, folder, "bdgp"),
     }

@@ -1,7 +1,4 @@
-"""The time of CMHHC against an earlier release and its peers.
-
-Times are CPU seconds on one thread, so that other programs hardly change them.
-"""
+"""The time of CMHHC against an earlier release and its peers. Run it on an idle machine."""
 
 import argparse
 import json
@@ -17,7 +14,6 @@ import peers
 from harness import SEEDS, load_set, write_table
 from scipy.cluster.hierarchy import linkage
 from sklearn.model_selection import GridSearchCV
-from threadpoolctl import threadpool_limits
 
 from skhier import CMHHC, MHC, HypHC, Views
 from skhier.model_selection import AllRows
@@ -31,10 +27,10 @@ import json, pathlib, statistics, sys, time
 from harness import SEEDS, load_set
 
 def fit(views, seed):
-    start = time.process_time()
+    start = time.perf_counter()
     from skhier import CMHHC
     CMHHC(random_state=seed, device="cpu").fit(views)
-    return time.process_time() - start
+    return time.perf_counter() - start
 
 sets = [load_set(pathlib.Path(sys.argv[1]), name)[0] for name in sys.argv[2:]]
 first = fit(sets[-1], 0)
@@ -43,11 +39,10 @@ print(json.dumps([*later, first - later[-1]]))
 """
 
 
-def cpu_seconds(work, *args):
-    with threadpool_limits(1):
-        start = time.process_time()
-        work(*args)
-        return time.process_time() - start
+def seconds_of(work, *args):
+    start = time.perf_counter()
+    work(*args)
+    return time.perf_counter() - start
 
 
 def in_new_process(source, folder):
@@ -55,13 +50,12 @@ def in_new_process(source, folder):
     with TemporaryDirectory() as empty:
         path = os.pathsep.join(map(str, (source.resolve(), HERE)))
         env = os.environ | {"PYTHONPATH": path, "NUMBA_CACHE_DIR": empty}
-        env |= {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
         command = [sys.executable, "-c", NEW_PROCESS, folder.resolve(), *SMALL_SETS]
         return json.loads(subprocess.check_output(command, env=env, cwd=empty))
 
 
 def median_seconds(work):
-    return np.median([cpu_seconds(work, seed) for seed in SEEDS])
+    return np.median([seconds_of(work, seed) for seed in SEEDS])
 
 
 def peer_seconds(views):
@@ -85,11 +79,11 @@ def small(arguments):
 
 def large(arguments):
     views = load_set(arguments.data, "multi_fashion")[0]
-    ward = cpu_seconds(linkage, np.hstack(views), "ward")
+    ward = seconds_of(linkage, np.hstack(views), "ward")
     rows = [["SciPy's Ward", f"{ward:.1f}", "1 x"]]
     for model in (CMHHC(device="cpu"), MHC(), HypHC(device="cpu")):
         model.set_params(random_state=0).fit([view[:1500] for view in views])  # load the kernels
-        seconds = cpu_seconds(model.fit, views)
+        seconds = seconds_of(model.fit, views)
         rows.append([type(model).__name__, f"{seconds:.1f}", f"{seconds / ward:.2f} x"])
     write_table("speed-large", ["multi_fashion", "seconds", "against Ward"], rows)
 
@@ -100,10 +94,10 @@ def search(arguments):
         views = Views(load_set(arguments.data, name)[0])
         model = CMHHC(random_state=0, device="cpu")
         model.fit(views[:500]).score(views[:500])  # load the kernels
-        one = cpu_seconds(model.fit, views)
+        one = seconds_of(model.fit, views)
         with TemporaryDirectory() as cache:
             grid = GridSearchCV(model.set_params(memory=cache), GRID, cv=AllRows())
-            nine = cpu_seconds(grid.fit, views)
+            nine = seconds_of(grid.fit, views)
         rows.append([Path(name).name, f"{one:.1f} s", f"{nine:.1f} s", f"{nine / one:.1f} x"])
     write_table("speed-search", ["set", "one fit", "the search", "ratio"], rows)
 

@@ -27,7 +27,7 @@ NO_MINING = {"loss_weights": (0, 1, 0)}
 ABLATIONS = {
     "default": {},
     "no alignment": {"fusion": (0, 1, 5), "align_steps": 0},
-    "no mined metric": NO_MINING,
+    "no mined metric or prototypes": NO_MINING,
     "no similarity learning": None,
     "`finetune_steps=60`": {"finetune_steps": 60},
     "local moves, `disk_steps=1`": {"disk_steps": 1},
@@ -37,7 +37,7 @@ COUNTS = {
     "default": {},
     "`k_pos=5`": {"k_pos": 5},
     "`k_pos=40`": {"k_pos": 40},
-    "`k_neg=30`": {"k_neg": 30},
+    "`k_neg=100`": {"k_neg": 100},
 }
 MAPPED_SETS = ("teaseq", "patchseq_m1", "hgdp", "clinc150")
 # The paper's choices for each set: epochs of alignment, triplets, tau_c, the disk's rate.

@@ -5,19 +5,16 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from .._input.axes import principal_axes
 from .._input.blocks import is_lazy, map_blocks
-from .._input.matrices import Matrix, row_blocks, values_per_row
+from .._input.matrices import Matrix, compact, row_blocks, sample_rows, values_per_row
 from .._input.scaling import ViewScaling, fit_scaling, guess_kind, scale_rows
 from .._input.views import Views, presence_of, read_view
 
 # The axes come from a sample of about this many values, within these numbers of rows. A larger
 # sample finds fainter components, more slowly.
 _SAMPLE_VALUES, _SAMPLE_ROWS = 2**23, (5_000, 20_000)
-# Below this share of non-zero values, sparse products are faster than dense ones.
-_SPARSE_DENSITY = 0.05
 # Each component is divided by this power of its deviation, so that the first few do not rule the
 # alignment. 0 keeps their variances, and 1 makes noise as loud as signal.
 WHITENING = 0.3
@@ -42,9 +39,8 @@ def fit_reductions(
     for view, present in enumerate(presence_of(views).T):
         rows = np.flatnonzero(present)
         most = np.clip(_SAMPLE_VALUES // values_per_row(views.arrays[view]), *_SAMPLE_ROWS)
-        if len(rows) > most:
-            rows = np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
-        sample = _compact(read_view(views, view, rows if len(rows) else np.zeros(1, np.intp)))
+        rows = sample_rows(rows, most)
+        sample = compact(read_view(views, view, rows if len(rows) else np.zeros(1, np.intp)))
         resolved.append(guess_kind(sample) if kinds[view] == "auto" else kinds[view])
         reductions.append(_fit_reduction(sample, resolved[-1], n_components))
     return reductions, resolved
@@ -92,8 +88,3 @@ def _fit_reduction(sample: Matrix, kind: str, n_components: int) -> Reduction:
 
 def _reduce_by_row(reductions: list[Reduction], views: Views) -> np.ndarray:
     return reduce_views(views, reductions).transpose(1, 0, 2)
-
-
-def _compact(rows: Matrix) -> Matrix:
-    is_sparse = sparse.issparse(rows) or np.count_nonzero(rows) < _SPARSE_DENSITY * rows.size
-    return sparse.csr_array(rows) if is_sparse else rows

@@ -26,11 +26,17 @@ class DistinctRows:
         """From one value per row to one per distinct row."""
         return values if self.all_rows else values[self.rows]
 
-    def select_labels(self, classes: np.ndarray) -> np.ndarray:
+    def select_labels(self, classes: np.ndarray | None) -> np.ndarray | None:
         """Like ``select`` for class numbers, where any copy's label beats a -1."""
+        if classes is None:
+            return None
         found = np.full(len(self.rows), -1)
         found[self.place_of[classes >= 0]] = classes[classes >= 0]
         return found
+
+    def locate(self, rows: np.ndarray | None) -> np.ndarray | None:
+        """From row numbers to those of the distinct rows."""
+        return None if rows is None else self.place_of[rows]
 
     def expand(self, values: np.ndarray) -> np.ndarray:
         """From one value per distinct row to one per row."""

@@ -96,6 +96,12 @@ def lift_height(variances: np.ndarray) -> float:
     return float(_LIFT * np.sqrt(variances @ variances / variances.sum()))
 
 
+def to_sphere(points: np.ndarray) -> np.ndarray:
+    """Return unit vectors, whose cosines follow the distances between these centred points."""
+    height = lift_height(points.var(axis=0) + 1e-12)
+    return unit(np.pad(points, ((0, 0), (0, 1)), constant_values=height))
+
+
 def _run_networks(layers: list[list[np.ndarray]], components: np.ndarray) -> np.ndarray | None:
     if not layers:
         return None

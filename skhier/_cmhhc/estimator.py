@@ -5,21 +5,17 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
-import pandas as pd
-from scipy import sparse
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_memory
 
+from .._base.caching import call_cached
 from .._base.feature_estimator import FeatureTreeEstimator
 from .._disk.decode import decode
 from .._disk.layout import lay_out
-from .._input.labels import read_labels
 from .._input.parameters import Seed, make_generator
 from .._input.views import Views, presence_of, priors_of
 from .._neighbors import nearest_neighbors
 from .._tree.support import view_support
-from .._version import __version__
 from . import parameters
 from .agreement import fill_missing
 from .batch_effects import remove_batches
@@ -27,22 +23,27 @@ from .components import reduce_views
 from .distinct import DistinctRows
 from .embedding import embed, plain_points, pooling_weights, unit
 from .fusion import MOST_LEARNED_ROWS, FusedViews, fuse_views
-from .graph import neighbor_graph, search_neighbors, smooth
-from .islands import join_islands, order_merges
-from .judgments import embed_judgments, locate_judgments, rearrange_top, to_sphere
-from .known_labels import pull_to_classes, spread_labels, tie_classes
-from .linkage import manifold_linkage
-from .metric import MOST_MINED_ROWS, learn_metric, triplet_losses
-from .settings import FusionSettings
+from .graph import link_neighbors, smooth
+from .islands import order_merges
+from .judgments import locate_judgments
+from .known_labels import read_known
+from .metric import learn_metric
+from .mining import MOST_MINED_ROWS, NO_TRIPLETS, mine_triplets, triplet_losses
+from .settings import FusionSettings, TreeSettings
+from .tree import Draft, build_tree
+
+# Anchors of the hard triplets that fine-tuning trains on, or that only measure the triplet loss.
+# More are steadier, and cost time in proportion.
+_TRAINED_ANCHORS, _MEASURED_ANCHORS = 1024, 64
 
 
 class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstimator):
     """Contrastive multi-view hyperbolic hierarchical clustering.
 
     Each view is scaled and reduced to principal components. Encoders with a shared contrastive
-    head align the views, pairs mined on the neighbour graph refine the metric, and the tree is
-    average linkage on the graph's manifold similarity. Time and memory are close to linear in the
-    rows. The stages are those of Lin et al. [1]_.
+    head align the views, pairs mined on the neighbour graph refine the metric, rows are drawn to
+    the prototypes of broad groups, and the tree is average linkage on the graph's manifold
+    similarity. Time and memory are close to linear in the rows. The stages follow Lin et al. [1]_.
 
     Parameters
     ----------
@@ -57,18 +58,20 @@ class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstima
     n_neighbors : int, default=10
         Neighbours per row in the graph on which pairs are mined. Lower it for very small classes.
     k_pos : int or "auto", default="auto"
-        How many rows count as a row's close kin. Positives are its ``k_pos`` nearest on the
-        manifold that are not among its ``k_pos`` nearest by distance, and the tree is built from
-        each row's ``k_pos`` nearest in the learned metric. Lower it for many small classes, and
-        raise it for a few large, noisy ones. "auto" is n / 10, kept from 3 to 15.
+        How many rows count as a row's close kin. The tree is built from each row's ``k_pos``
+        nearest in the learned metric, and fine-tuning takes its positives from as many. Lower it
+        for many small classes, and raise it for a few large, noisy ones. "auto" is n / 10, kept
+        from 3 to 15.
     k_neg : int or "auto", default="auto"
-        The size of the neighbourhood that defines negatives, among at most 5,000 mined rows.
-        The lower it is, the more the metric stretches the directions that part a row from its
-        negatives. "auto" is half the mined rows, where they have next to no say. Lower it, to a
-        quarter of the rows or less, for long, thin classes that lie side by side.
+        The size of the neighbourhood beyond which rows are negatives, among at most 5,000 mined
+        rows. Each row is drawn towards the prototypes of its groups, which have from about
+        ``k_neg`` rows down to a seventh of that, and so away from all other rows. "auto" is a
+        third of the mined rows, which suits the broad classes. Lower it if even the broadest
+        classes are small.
     negatives : {"strict", "relaxed"}, default="strict"
-        "strict" takes rows that are among a row's ``k_neg`` nearest by distance but not on the
-        manifold. "relaxed" takes rows that are among neither, which suits fine-tuning.
+        The negatives of the triplet loss, which only fine-tuning trains on. "strict" takes rows
+        that are among a row's ``k_neg`` nearest by distance but not on the manifold. "relaxed"
+        takes rows that are among neither, which are less often of the row's own class.
     margin : float, default=0.25
         The triplet loss's margin in fine-tuning, as a squared distance between unit vectors.
         Raise it to push negatives farther away.
@@ -91,9 +94,10 @@ class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstima
         The most principal components kept of each view. "auto" is 256, falling to 128 for many
         rows. Components that hold only noise fade out by themselves, so raise it only for many
         hundreds of classes, and lower it to save memory.
-    hidden_sizes : sequence of int, default=(256,)
+    hidden_sizes : sequence of int or "auto", default="auto"
         The hidden layers of each encoder, mirrored in its decoder. More or wider layers can
-        align views whose relation is far from linear, and train more slowly.
+        align views whose relation is far from linear, and train more slowly. "auto" is (256,), and
+        (128, 128) from 1,000 ``align_steps`` on.
     latent_size : int, default=64
         The width of each encoder's output. Keep it at least as wide as the head.
     head_sizes : sequence of int, default=(32,)
@@ -104,20 +108,21 @@ class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstima
         Fewer columns are faster and favour the coarse levels.
     loss_weights : three floats, default=(0.0, 1.0, 1.0)
         Weights of the reconstruction, contrastive and triplet losses. 0 turns a loss off, and a
-        triplet weight of 0 also turns off the metric that is learned from mined pairs.
+        triplet weight of 0 also turns off the metric from mined pairs and the pull to prototypes.
     noise : float or "auto", default="auto"
         The length of the noise added to each unit row in training. Raise it if the networks
         memorise a small set. "auto" is 35 / sqrt(n), kept from 0.3 to 1.
     pretrain_steps : int, default=0
         Steps on the reconstruction loss alone, as in the paper. They gain nothing in our tests.
     align_steps : int or "auto", default="auto"
-        Steps on the contrastive loss. "auto" is n / 8, kept from 150 to 1,250. Raise it if
-        ``loss_curves_["contrastive"]`` is still falling at the end.
+        Steps on the contrastive loss. "auto" is n / 8, kept from 150 to 1,250, or fewer if the
+        loss levels off. Raise it if ``loss_curves_["contrastive"]`` is still falling at the end.
     finetune_steps : int, default=0
         Steps on all three losses after mining, as in the paper. They start from the metric that
         was solved in closed form, and gain nothing in our tests.
-    batch_size : int, default=256
+    batch_size : int or "auto", default="auto"
         Rows per training step. Larger batches contrast each row with more others, and suit a GPU.
+        "auto" is n / 10, kept from 128 to 256.
     learning_rate : float, default=4e-3
         AdamW's peak rate in pretraining and alignment. Lower it if a loss diverges.
     finetune_learning_rate : float, default=1e-3
@@ -137,7 +142,8 @@ class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstima
     view_sizes : sequence of int, optional
         Cuts a single matrix into views of these widths.
     memory : str or joblib.Memory, optional
-        Caches all stages before mining. Set it for a search over ``k_pos`` or ``k_neg``.
+        Caches the alignment, the metric and the neighbours of ``score``. Set it
+        for a search over ``k_pos`` or ``k_neg``.
     n_jobs : int, optional
         The number of joblib workers for the ``n_init`` runs.
     device : str, default="auto"
@@ -210,7 +216,7 @@ class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstima
         fusion: Sequence[float] = (1.0, 1.5, 4.0),
         smoothing: float = 0.0,
         n_components: int | str = "auto",
-        hidden_sizes: Sequence[int] = (256,),
+        hidden_sizes: Sequence[int] | str = "auto",
         latent_size: int = 64,
         head_sizes: Sequence[int] = (32,),
         metric_size: int | str = "auto",
@@ -219,7 +225,7 @@ class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstima
         pretrain_steps: int = 0,
         align_steps: int | str = "auto",
         finetune_steps: int = 0,
-        batch_size: int = 256,
+        batch_size: int | str = "auto",
         learning_rate: float = 4e-3,
         finetune_learning_rate: float = 1e-3,
         n_init: int = 1,
@@ -293,7 +299,7 @@ class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstima
         return self
 
     def transform(self, X: Any) -> np.ndarray:
-        """Return the learned vectors: for training rows, those that the tree was built from.
+        """Return the learned vectors: for training rows, those that the tree is measured in.
 
         Parameters
         ----------
@@ -312,36 +318,20 @@ class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstima
 
     def _fit(self, views: Views, known: Any = None, comparisons: Any = None) -> None:
         parameters.check_parameters(self)
-        classes = None if known is None else _read_known(known, views)
-        if comparisons is not None:
-            comparisons = locate_judgments(comparisons, views.row_names, len(views))
         distinct, rng = DistinctRows(self._fingerprints_), make_generator(self.random_state)
+        classes = distinct.select_labels(read_known(known, views))
+        judgments = distinct.locate(locate_judgments(comparisons, views.row_names, len(views)))
         sample, present = distinct.sample(MOST_LEARNED_ROWS), presence_of(views).T
         settings = parameters.fusion_settings(self, views, len(sample))
 
         fused = self._fuse_views(views, sample, settings, rng)
         self._refine_metric(fused, present, sample, settings, rng)
-        vectors = distinct.select(embed(self._embedder_, fused.components, present))
-        vectors, graph = self._link_neighbors(vectors, distinct, rng)
-        points, learned = plain_points(self._embedder_, fused.components), self._vectors_
-        if comparisons is not None:
-            comparisons = distinct.place_of[comparisons]
-            points = distinct.expand(embed_judgments(vectors, comparisons))
-            learned = to_sphere(points)
-            vectors = distinct.select(learned)
-            graph = neighbor_graph(search_neighbors(vectors, self.k_pos_, rng, self.device))
-        if classes is not None and classes.max() >= 0:
-            vectors, graph = self._follow_known(
-                vectors, graph, distinct.select_labels(classes), rng
-            )
-        children, between_islands = manifold_linkage(graph, vectors)
-        children, n_islands = join_islands(children, between_islands, distinct.select(points))
-        if comparisons is not None:
-            children = rearrange_top(children, graph, distinct.select(points), comparisons)
-            n_islands = 1  # the judgments have decided the top
-        children, n_islands = self._place_in_disk(distinct.expand_tree(children), n_islands, rng)
+        vectors = self._embed_training_rows(fused.components, present, distinct, rng)
+        points = distinct.select(plain_points(self._embedder_, fused.components))
+        draft = build_tree(vectors, points, classes, judgments, self._tree_settings(), rng)
+        draft = self._place_in_disk(draft.with_copies(distinct), rng)
 
-        merges = order_merges(children, n_islands, learned, points)
+        merges = order_merges(*draft)
         support = view_support(merges.children, fused.components, views.mask)
         self._set_tree(merges, views.row_names, views.view_names, support)
 
@@ -350,11 +340,9 @@ class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstima
     ) -> FusedViews:
         # With no seed asked for, any earlier run will do, so none enters the cache's key.
         seed = None if self.random_state is None else int(rng.integers(2**63))
-        key = __version__, self._fingerprints_, views.view_sizes, views.batch, priors_of(views)
-        cached = check_memory(self.memory).cache(
-            _fuse_by_key, ignore=["views", "n_jobs", "verbose"]
-        )
-        fused: FusedViews = cached(key, views, sample, settings, seed, self.n_jobs, self.verbose)
+        rows = self._fingerprints_, views.view_sizes, views.batch, priors_of(views), sample
+        arguments = views, sample, settings, seed, self.n_jobs, self.verbose
+        fused = call_cached(self.memory, (rows, settings, seed), fuse_views, *arguments)
         self._reductions_, self._batch_model_ = fused.reductions, fused.batch_model
         if fused.confounded:
             warnings.warn(
@@ -381,10 +369,14 @@ class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstima
         self.n_neighbors_, self.k_pos_, self.k_neg_, _ = mining
         size = parameters.metric_size(self, present.shape[1])
         vectors = embed(fused.embedder, fused.components[:, mined], present[:, mined])
-        mine = mining if self.loss_weights[2] else None
-        metric, offset, triplets = learn_metric(vectors, mine, size, rng)
-        self._embedder_ = fused.embedder._replace(metric=metric, offset=offset)
-        steps = vectors, unit(vectors @ metric + offset)
+        arguments = vectors, mining.n_neighbors if self.loss_weights[2] else None, size
+        metric = call_cached(self.memory, arguments, learn_metric, *arguments)
+        self._embedder_ = fused.embedder._replace(metric=metric.matrix, offset=metric.offset)
+        triplets = NO_TRIPLETS
+        if metric.neighbors is not None:
+            n_anchors = _TRAINED_ANCHORS if self.finetune_steps else _MEASURED_ANCHORS
+            triplets = mine_triplets(vectors, metric.neighbors, mining, n_anchors, rng)
+        steps = vectors, unit(vectors @ metric.matrix + metric.offset)
         stages = [*fused.curves, {"triplet": triplet_losses(steps, triplets, self.margin)}]
         if self.finetune_steps:
             from .torch.fine_tuning import fine_tune
@@ -409,45 +401,38 @@ class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstima
             for name in ("reconstruction", "contrastive", "triplet", "disk")
         }
 
-    def _link_neighbors(
-        self, vectors: np.ndarray, distinct: DistinctRows, rng: np.random.Generator
-    ) -> tuple[np.ndarray, sparse.csr_array]:
-        graph = neighbor_graph(search_neighbors(vectors, self.k_pos_, rng, self.device))
+    def _embed_training_rows(
+        self,
+        components: np.ndarray,
+        present: np.ndarray,
+        distinct: DistinctRows,
+        rng: np.random.Generator,
+    ) -> np.ndarray:
+        vectors = distinct.select(embed(self._embedder_, components, present))
         self._smoothing_, self._unsmoothed_ = float(self.smoothing), None
         if self.smoothing:
             self._unsmoothed_ = distinct.expand(vectors)
+            graph = link_neighbors(vectors, self.k_pos_, rng, self.device)
             vectors = smooth(vectors, graph, self.smoothing)
-            graph = neighbor_graph(search_neighbors(vectors, self.k_pos_, rng, self.device))
         self._vectors_ = distinct.expand(vectors)
-        return vectors, graph
+        return vectors
 
-    def _follow_known(
-        self,
-        vectors: np.ndarray,
-        graph: sparse.csr_array,
-        classes: np.ndarray,
-        rng: np.random.Generator,
-    ) -> tuple[np.ndarray, sparse.csr_array]:
-        probabilities = spread_labels(vectors, graph, classes)
-        vectors = pull_to_classes(vectors, probabilities)
-        guided = neighbor_graph(search_neighbors(vectors, self.k_pos_, rng, self.device))
-        return vectors, tie_classes(graph, guided, probabilities, rng)
+    def _tree_settings(self) -> TreeSettings:
+        return TreeSettings(self.k_pos_, self.k_neg_ if self.loss_weights[2] else None, self.device)
 
-    def _place_in_disk(
-        self, children: np.ndarray, n_islands: int, rng: np.random.Generator
-    ) -> tuple[np.ndarray, int]:
+    def _place_in_disk(self, draft: Draft, rng: np.random.Generator) -> Draft:
         n_steps = parameters.disk_steps(self)
         if self.disk_init == "tree" and n_steps == 0:
-            self.embedding_ = lay_out(children)
-            return children, n_islands
+            self.embedding_ = lay_out(draft.children)
+            return draft
         from .torch.disk import train_disk
 
-        start = children if self.disk_init == "tree" else None
+        start = draft.children if self.disk_init == "tree" else None
         training = self.tau_c, n_steps, self.disk_learning_rate
         self.embedding_, self.loss_curves_["disk"] = train_disk(
             self._vectors_, start, *training, rng, self.device, self.verbose
         )
-        return decode(self.embedding_), 1  # the decoded tree has a top of its own
+        return draft._replace(children=decode(self.embedding_), n_loose=0)  # its top is its own
 
     def _embed_new(self, views: Views) -> np.ndarray:
         components, present = reduce_views(views, self._reductions_), presence_of(views).T
@@ -481,27 +466,3 @@ class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstima
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
-
-
-def _read_known(known: Any, views: Views) -> np.ndarray:
-    """Return class numbers, or -1. Labels that come by name may leave the unknown rows out."""
-    is_short_series = isinstance(known, pd.Series) and len(known) < len(views)
-    if (isinstance(known, Mapping) or is_short_series) and views.row_names is not None:
-        known = {str(name): label for name, label in known.items()}
-        if known and known.keys().isdisjoint(views.row_names):
-            raise ValueError(f"known names no row of X. Its first name is {next(iter(known))!r}.")
-        known = [known.get(name) for name in views.row_names]
-    return read_labels(known, len(views), views.row_names, "known")[0]
-
-
-def _fuse_by_key(
-    key: object,
-    views: Views,
-    sample: np.ndarray,
-    settings: FusionSettings,
-    seed: int | None,
-    n_jobs: int | None,
-    verbose: bool,
-) -> FusedViews:
-    """Let a cache know the views by ``key``, which is far quicker to hash than their values."""
-    return fuse_views(views, sample, settings, seed, n_jobs, verbose)

@@ -60,8 +60,9 @@ def fuse_views(
         weights = agreement.weights * priors
         agreement = agreement._replace(weights=weights / weights.max())
         own_weights = np.sqrt(agreement.weights) * clarity * priors
-    mute_private_components(own_gains, rows, has, agreement)
-    shares, nothing = _shares(settings.fusion, agreement.strength), np.empty(0, np.float32)
+    left = mute_private_components(own_gains, rows, has, agreement)
+    unmuted = float(np.average(left, weights=own_weights))
+    shares, nothing = _shares(settings.fusion, agreement.strength, unmuted), np.empty(0, np.float32)
     embedder = Embedder(
         agreement, [], nothing, own_gains, own_weights.astype(np.float32), shares, nothing, nothing
     )
@@ -78,7 +79,8 @@ def fuse_views(
     return fused._replace(embedder=embedder, networks=aligned.state, curves=aligned.curves)
 
 
-def _shares(fusion: tuple[float, ...], strength: float) -> list[float]:
-    """The share of each view's own components shrinks as the views agree more."""
-    shares = np.multiply(fusion, np.clip([4 * strength, strength, 1 - strength], 1e-3, 1))
+def _shares(fusion: tuple[float, ...], strength: float, unmuted: float) -> list[float]:
+    """The share of each view's own components shrinks as the views agree more, or are muted."""
+    own = (1 - strength) * unmuted
+    shares = np.multiply(fusion, np.clip([4 * strength, strength, own], 1e-3, 1))
     return (shares / shares.sum()).tolist()

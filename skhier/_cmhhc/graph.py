@@ -13,6 +13,13 @@ _FEW_ROWS = 20_000
 _SMOOTHING_STEPS = 15
 
 
+def link_neighbors(
+    vectors: np.ndarray, k: int, rng: np.random.Generator, device: str
+) -> sparse.csr_array:
+    """Return the graph of each row's ``k`` nearest."""
+    return neighbor_graph(search_neighbors(vectors, k, rng, device))
+
+
 def search_neighbors(
     vectors: np.ndarray, k: int, rng: np.random.Generator, device: str
 ) -> np.ndarray:

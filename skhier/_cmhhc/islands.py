@@ -8,14 +8,13 @@ import numpy as np
 
 from .._input.matrices import averaging_matrix
 from .._tree.assemble import SortedMerges, merge_along_gaps, sort_merges
-from .._tree.dendrogram import Dendrogram
 from .._tree.heights import mean_dissimilarity
-from .._tree.merges import count_leaves, sum_from_leaves, sum_from_root
-from .linkage import average_linkage
+from .._tree.merges import LeafLayout, count_leaves, lay_out_leaves, sum_from_leaves, sum_from_root
+from .linkage import Linkage, average_linkage
 
 # Distance overrules the graph only for a set of islands that is this many times farther from the
-# rest, in mean squared distance, than it is wide. Lower also breaks up elongated classes.
-_CLEAR_GAP = 1.6
+# rest, in mean squared distance, than it is wide. Lower lets noise in the distances decide.
+_CLEAR_GAP = 1.3
 # A small branch that is this many times farther from its sibling than its island is wide, is an
 # island itself. Lower finds fainter rare classes, and also pulls out the fringes of common ones.
 _RARE_GAP = 2.5
@@ -23,75 +22,79 @@ _RARE_GAP = 2.5
 _FEWEST_RARE_ROWS = 3
 # Joining m islands costs m^2, so only the clearest rare ones count.
 _MOST_RARE_ISLANDS = 500
-# The merges between islands span this much height. More makes the automatic cut coarser.
-_TOP_SPAN = 0.5
+# The loose merges span this much height. More makes the automatic cut coarser.
+_TOP_SPAN = 0.25
 
 
-def join_islands(
-    children: np.ndarray, between_islands: np.ndarray, points: np.ndarray
-) -> tuple[np.ndarray, int]:
-    """Return the children, with the islands joined by distance, and the number of islands.
+def join_islands(linkage: Linkage, points: np.ndarray) -> tuple[np.ndarray, int]:
+    """Return the children with the islands joined by distance, and how many last merges are loose.
 
     The islands are linked by their mean squared distance. The branches of that tree which stand
     well apart are kept, and within them the graph's order holds. The time is O(n d + m^2 d) for
     m islands, of which there are at most 1,500.
     """
-    tree = Dendrogram(children, np.arange(len(children)))
-    island_of = _find_islands(tree, between_islands, points)
-    m = island_of.max() + 1
-    if m < 2:
-        return children, 1
+    children, n_merges = linkage.children, len(linkage.children)
+    island_of = _find_islands(children, linkage.n_between_islands, points)
+    sizes, layout = np.bincount(island_of), lay_out_leaves(children)
+    if len(sizes) < 2:
+        return children, linkage.n_loose
+    members = np.unique(island_of, return_index=True)[1]
+    by_graph = _meetings(layout, members) / n_merges
+    top = lay_out_leaves(average_linkage(2 * _clear_branches(island_of, points) - by_graph, sizes))
+
+    line = layout.order[np.argsort(top.starts[island_of[layout.order]], kind="stable")]
+    across = top.lowest_common_ancestors(island_of[line[:-1]], island_of[line[1:]])
+    inside = layout.lowest_common_ancestors(line[:-1], line[1:])
+    gaps = np.where(across < 0, inside, n_merges + across)
+    return merge_along_gaps(line, gaps), int((gaps >= n_merges - linkage.n_loose).sum())
+
+
+def order_merges(
+    children: np.ndarray, n_loose: int, vectors: np.ndarray, points: np.ndarray
+) -> SortedMerges:
+    """Sort the merges, which decides every cut. The last ``n_loose`` in ``children`` are loose.
+
+    A merge's value is the mean of 1 - cos between its sides' learned vectors, and that is the
+    height of a firm merge. The loose ones lie above, in the order of their plain distance.
+    """
+    values = mean_dissimilarity(children, vectors)
+    heights = values.copy()
+    if n_loose:
+        top = _squared_distances(children, points)[0][-n_loose:]
+        heights[-n_loose:] = values[:-n_loose].max(initial=0) + _TOP_SPAN * top / (top.max() or 1)
+    return sort_merges(children, values, heights)
+
+
+def _clear_branches(island_of: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Link the islands by distance, and count for each pair the clear branches that hold both."""
     averaging, sizes = averaging_matrix(island_of), np.bincount(island_of)
     means = (averaging @ points).astype(np.float64)
     squares = averaging @ np.einsum("ij,ij->i", points, points)
     distances = squares + squares[:, None] - 2 * means @ means.T
-    first, second = np.indices((m, m)).reshape(2, -1)
+    m, children = len(sizes), average_linkage(-distances, sizes)
+    meetings = _meetings(lay_out_leaves(children), np.arange(m))
 
-    by_distance = Dendrogram(average_linkage(-distances, sizes), np.arange(m - 1))
-    meeting = by_distance.lowest_common_ancestors(first, second)
-    pairs, apart = (sizes[first] * sizes[second]).astype(np.float64), meeting >= 0
-    totals = np.bincount(meeting[apart], (pairs * distances.ravel())[apart])
-    heights = totals / np.bincount(meeting[apart], pairs[apart])
+    merges, pairs = meetings.ravel() + 1, np.outer(sizes, sizes).ravel()
+    heights = (np.bincount(merges, pairs * distances.ravel()) / np.bincount(merges, pairs))[1:]
     parents = np.full(2 * m - 1, np.inf)
-    parents[by_distance.children] = heights[:, None]
+    parents[children] = heights[:, None]
     is_clear = np.pad(parents[m:] > _CLEAR_GAP * heights, (m, 0))
-    n_clear_above = sum_from_root(by_distance.children, is_clear)[m + meeting]
-
-    members = np.unique(island_of, return_index=True)[1]
-    by_graph = tree.lowest_common_ancestors(members[first], members[second]) / len(children)
-    top = Dendrogram(
-        average_linkage((2 * n_clear_above - by_graph).reshape(m, m), sizes), np.arange(m - 1)
-    )
-    line = tree.leaf_order[np.argsort(top.layout.starts[island_of[tree.leaf_order]], kind="stable")]
-    across = top.lowest_common_ancestors(island_of[line[:-1]], island_of[line[1:]])
-    inside = tree.lowest_common_ancestors(line[:-1], line[1:])
-    return merge_along_gaps(line, np.where(across < 0, inside, len(children) + across)), int(m)
+    return sum_from_root(children, is_clear)[m + meetings]
 
 
-def order_merges(
-    children: np.ndarray, n_islands: int, vectors: np.ndarray, points: np.ndarray
-) -> SortedMerges:
-    """Sort the merges, which decides every cut. The last ones in ``children`` join the islands.
-
-    A merge's value is the mean of 1 - cos between its sides' learned vectors, and within an island
-    that is its height. The merges between islands lie above, in the order of their plain distance.
-    """
-    values = mean_dissimilarity(children, vectors)
-    heights = values.copy()
-    if n_islands > 1:
-        top = _squared_distances(children, points)[0][1 - n_islands :]
-        base = heights[: 1 - n_islands].max(initial=0)
-        heights[1 - n_islands :] = base + _TOP_SPAN * top / (top.max() or 1)
-    return sort_merges(children, values, heights)
+def _meetings(layout: LeafLayout, leaves: np.ndarray) -> np.ndarray:
+    """Return the merge at which each two of these leaves meet, with -1 on the diagonal."""
+    m = len(leaves)
+    return layout.lowest_common_ancestors(leaves.repeat(m), np.tile(leaves, m)).reshape(m, m)
 
 
-def _find_islands(tree: Dendrogram, between_islands: np.ndarray, points: np.ndarray) -> np.ndarray:
+def _find_islands(children: np.ndarray, n_between: int, points: np.ndarray) -> np.ndarray:
     """Return each row's island: one of the graph's, or a rare class that lies far from its own."""
-    n, children, sizes = tree.n_leaves, tree.children, tree.layout.sizes
+    n, sizes = len(points), count_leaves(children)
     across, within = _squared_distances(children, points)
-    is_top = np.pad(between_islands, (n, 0))
+    is_top = np.arange(2 * n - 1) >= 2 * n - 1 - n_between
     is_root = np.zeros(2 * n - 1, bool)
-    is_root[children[between_islands]] = is_root[-1] = True
+    is_root[children[is_top[n:]]] = is_root[-1] = True
     is_root &= ~is_top
     roots = sum_from_root(children, is_root * np.arange(2 * n - 1)).astype(np.intp)
 

@@ -16,7 +16,6 @@ from .._tree.assemble import sort_merges
 from .._tree.dendrogram import Dendrogram
 from .._tree.merges import count_leaves
 from ..metrics._revenue import share_agreeing
-from .embedding import lift_height, unit
 from .linkage import average_linkage
 
 # Dimensions that the judgments may add. The prior empties those that they do not need.
@@ -40,12 +39,16 @@ _HALF_TRUST = 0.1
 _MOST_SWEEPS = 10
 
 
-def locate_judgments(comparisons: Any, row_names: Sequence[str] | None, n_rows: int) -> np.ndarray:
-    """Return (m, 4) row numbers, of which the first two are the closer pair.
+def locate_judgments(
+    comparisons: Any, row_names: Sequence[str] | None, n_rows: int
+) -> np.ndarray | None:
+    """Return (m, 4) row numbers, of which the first two are the closer pair, or None for None.
 
     A name that is no row's is an error, unless the table declares it in categorical columns. Then
     the rows are a subset, as in cross-validation, and the judgments about others are left out.
     """
+    if comparisons is None:
+        return None
     try:
         quadruplets, _, names = check_comparisons(comparisons)
         if names is None:
@@ -121,12 +124,6 @@ def embed_judgments(vectors: np.ndarray, quadruplets: np.ndarray) -> np.ndarray:
     added = centred @ mapping.astype(np.float32)
     added[judged] += offsets
     return np.hstack([np.float32(weight**0.5) * centred, added])
-
-
-def to_sphere(points: np.ndarray) -> np.ndarray:
-    """Return unit vectors, whose cosines follow the distances between these centred points."""
-    height = lift_height(points.var(axis=0) + 1e-12)
-    return unit(np.pad(points, ((0, 0), (0, 1)), constant_values=height))
 
 
 def rearrange_top(

@@ -1,10 +1,16 @@
 """Let the labels of some rows guide the graph from which the tree is built."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
+import pandas as pd
 from scipy import linalg, sparse
 from scipy.special import softmax
 from sklearn.preprocessing import normalize
 
+from .._input.labels import read_labels
+from .._input.views import Views
 from .embedding import unit
 
 # Labels spread for this many steps, and each step keeps this share. More reach farther rows, and
@@ -21,6 +27,23 @@ _UNGUIDED = 0.3
 # Edges that tie each row to random rows of its class, and their weight. Higher joins the distant
 # parts of a class sooner.
 _N_TIES, _TIE_WEIGHT = 3, 1.3
+
+
+def read_known(known: Any, views: Views) -> np.ndarray | None:
+    """Return class numbers, with -1 where unknown, or None if no row has one.
+
+    Labels that come by name may leave the unknown rows out.
+    """
+    if known is None:
+        return None
+    is_short_series = isinstance(known, pd.Series) and len(known) < len(views)
+    if (isinstance(known, Mapping) or is_short_series) and views.row_names is not None:
+        known = {str(name): label for name, label in known.items()}
+        if known and known.keys().isdisjoint(views.row_names):
+            raise ValueError(f"known names no row of X. Its first name is {next(iter(known))!r}.")
+        known = [known.get(name) for name in views.row_names]
+    classes = read_labels(known, len(views), views.row_names, "known")[0]
+    return classes if classes.max() >= 0 else None
 
 
 def spread_labels(vectors: np.ndarray, graph: sparse.csr_array, known: np.ndarray) -> np.ndarray:

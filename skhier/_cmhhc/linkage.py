@@ -1,48 +1,65 @@
 """Average linkage on the manifold similarity of a neighbour graph."""
 
+from typing import NamedTuple
+
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 
 from .._input.matrices import averaging_matrix
-from .._tree.dendrogram import Dendrogram
-from .._tree.merges import sum_from_leaves, sum_from_root
+from .._tree.across import sum_across
+from .._tree.assemble import raise_to_children
+from .._tree.merges import reorder_merges, sum_from_leaves, sum_from_root
 from .coarsening import coarsen
 
-# The top of the tree is exact over this many clusters. More cost cubic time and gain little.
-_DENSE_CLUSTERS = 1000
+# The top of the tree is exact over one cluster for this many rows, within these numbers of
+# clusters. More clusters cost cubic time and gain little.
+_ROWS_A_CLUSTER, _DENSE_CLUSTERS = 4, (400, 1000)
 # The chance that the walk goes on, as in Iscen et al. (2017). Lower looks only at nearby rows, and
 # higher lets a few stray edges join whole classes.
 _ALPHA = 0.99
 # This share of the graph's weight is spread over all pairs by max(0, cos)^3, so that the pieces
 # of the graph join in a sensible order. More than about 0.1 cuts through elongated classes.
 _FAR_SHARE = 0.01
-# Two branches are islands if less than this share of the smaller one's edges cross between them.
-# Higher hands more of the tree's top to ``join_islands``.
-_ISLAND_SHARE = 0.03
+# A merge is loose if less than this share of its smaller side's edges cross it. Higher lets plain
+# distance order more of the tree's top.
+_LOOSE_SHARE = 0.03
+# A merge joins islands if it has at most this share of the edges that cross the firmest merge
+# inside either side. Higher takes the pieces of a curve, where all merges are loose, for islands.
+_ISLAND_SHARE = 0.35
 
 
-def manifold_linkage(graph: sparse.csr_array, vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the tree's children, and which of its top merges only join islands of the graph.
+class Linkage(NamedTuple):
+    """A tree whose last merges are loose, and whose very last ones join islands of the graph."""
+
+    children: np.ndarray
+    n_loose: int
+    n_between_islands: int
+
+
+def manifold_linkage(graph: sparse.csr_array, vectors: np.ndarray) -> Linkage:
+    """Link the rows by the mean manifold similarity between their branches.
 
     With A the graph and D its degrees, the similarity is (D - alpha A)^-1: how often a random walk
     from one row visits another, for each unit of the other's degree. It is the manifold similarity
     of Zhou et al. (2003, https://proceedings.neurips.cc/paper/2447-ranking-on-data-manifolds)
-    without the degrees' bias. The graph is first coarsened to 1,000 clusters, so the time is
-    linear in the edges plus a constant.
+    without the degrees' bias. The graph is first coarsened to at most 1,000 clusters, so the time
+    is linear in the edges plus a constant.
     """
-    coarse = coarsen(graph, vectors, _DENSE_CLUSTERS)
+    n = len(vectors)
+    coarse = coarsen(graph, vectors, int(np.clip(n // _ROWS_A_CLUSTER, *_DENSE_CLUSTERS)))
     sizes, edges = np.bincount(coarse.cluster_of), coarse.graph.toarray().astype(np.float64)
     means = averaging_matrix(coarse.cluster_of) @ vectors
     far = (means @ means.T).clip(0) ** 3 * np.outer(sizes, sizes) + 1e-9
     np.fill_diagonal(far, 0)
     affinity = edges + far * (_FAR_SHARE * edges.sum() / far.sum())
     laplacian = np.diag(affinity.sum(axis=1)) - _ALPHA * affinity
-    top = average_linkage(linalg.inv(laplacian, overwrite_a=True, check_finite=False), sizes)
+    top = average_linkage(np.linalg.inv(laplacian), sizes)
 
-    n_made, n = len(coarse.children), len(vectors)
-    nodes = np.concatenate([coarse.nodes, np.arange(n + n_made, 2 * n - 1)])
-    between_islands = np.concatenate([np.zeros(n_made, bool), _between_islands(top, edges)])
-    return np.vstack([coarse.children, nodes[top]]), between_islands
+    grades = _grade_merges(top, edges)
+    top = reorder_merges(top, np.argsort(grades, kind="stable"))
+    nodes = np.concatenate([coarse.nodes, np.arange(n + len(coarse.children), 2 * n - 1)])
+    children = np.vstack([coarse.children, nodes[top]])
+    return Linkage(children, int((grades > 0).sum()), int((grades > 1).sum()))
 
 
 def average_linkage(similarity: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -72,15 +89,19 @@ def average_linkage(similarity: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         merged = (sizes[a] * similarity[a] + sizes[b] * similarity[b]) / (sizes[a] + sizes[b])
         similarity[a], similarity[:, a], similarity[:, b] = merged, merged, -np.inf
         sizes[a], nodes[a], nodes[b] = sizes[a] + sizes[b], m + row, -1
-    order = np.argsort(-values[m:], kind="stable")
-    return np.concatenate([np.arange(m), m + np.argsort(order)])[children[order]]
+    return reorder_merges(children, np.argsort(-values[m:], kind="stable"))
 
 
-def _between_islands(children: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    """Mark the merges that few edges cross, from the root down as far as all are so."""
-    m, tree = len(edges), Dendrogram(children, np.arange(len(children)))
-    pairs = np.nonzero(np.triu(edges, 1))
-    crossing = np.bincount(tree.lowest_common_ancestors(*pairs), edges[pairs], m - 1)
+def _grade_merges(children: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """Return 2 for merges between islands, 1 for other loose ones, and 0 below any firm merge."""
+    m = len(edges)
+    crossing = sum_across(sparse.coo_array(edges), children)
     volumes = sum_from_leaves(children, np.pad(edges.sum(axis=1), (0, m - 1)))
-    firm = crossing >= _ISLAND_SHARE * volumes[children].min(axis=1)
-    return sum_from_root(children, np.pad(firm, (m, 0)))[m:] == 0
+    firmest = np.pad(raise_to_children(children, crossing), (m, 0))
+
+    def from_root(holds: np.ndarray) -> np.ndarray:
+        return sum_from_root(children, np.pad(~holds, (m, 0)))[m:] == 0
+
+    between_islands = from_root(crossing <= _ISLAND_SHARE * firmest[children].min(axis=1))
+    is_loose = crossing < _LOOSE_SHARE * volumes[children].min(axis=1)
+    return from_root(is_loose | between_islands).astype(np.intp) + between_islands

@@ -1,15 +1,19 @@
-"""Hard pairs, from where neighbours on the manifold and neighbours by distance differ."""
+"""Pairs and triplets of rows, mined by walks on the neighbour graph."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from .graph import neighbor_graph
 from .settings import MiningSettings
 
-# Anchors, and the triplets drawn for each. More give a steadier metric in more time.
-_MOST_ANCHORS, _TRIPLETS_AN_ANCHOR = 1024, 16
+# Pairs are mined among this many rows at most. More find closer pairs, in quadratic time.
+MOST_MINED_ROWS = 5000
+# More triplets for each anchor cover more of its pairs, and cost only memory.
+_TRIPLETS_AN_ANCHOR = 16
 
 
 class Triplets(NamedTuple):
@@ -19,25 +23,56 @@ class Triplets(NamedTuple):
     weights: np.ndarray  # (m,): the positive's manifold similarity, with a mean of 1 per anchor
 
 
+NO_TRIPLETS = Triplets(np.empty((3, 0), np.intp), np.empty(0, np.float32))
+
+
+def weigh_positives(neighbors: np.ndarray) -> sparse.csr_array:
+    """Return the hard positives: rows two steps apart on the graph that are no neighbours.
+
+    A pair's weight is the squared chance that two steps lead from one row to the other, which is
+    high if they share many neighbours. Such rows differ as two members of one class do, and in the
+    ways that distance makes too much of. The cost is O(n k^2) for k neighbours.
+    """
+    step = normalize(neighbor_graph(neighbors), "l1")
+    walks = step @ step
+    walks.data **= 2
+    walks.setdiag(0)
+    return walks - walks * (step > 0)
+
+
 def mine_triplets(
-    vectors: np.ndarray, neighbors: np.ndarray, mining: MiningSettings, rng: np.random.Generator
+    vectors: np.ndarray,
+    neighbors: np.ndarray,
+    mining: MiningSettings,
+    n_anchors: int,
+    rng: np.random.Generator,
 ) -> Triplets:
-    """Draw triplets for a bounded number of anchors, in O(anchors x n x d).
+    """Draw hard triplets for some anchors, in O(anchors x n x d).
 
     This is equations 2, 3 and 15 of Lin et al. (https://arxiv.org/abs/2205.02618), after Iscen et
     al. (https://arxiv.org/abs/1803.11095). The result is empty if no anchor has a hard positive.
     """
-    anchors = rng.permutation(len(vectors))[:_MOST_ANCHORS]
+    anchors = rng.permutation(len(vectors))[:n_anchors]
     manifold = manifold_similarity(neighbors, anchors)
     closeness = vectors[anchors] @ vectors.T - (vectors * vectors).sum(axis=1) / 2
     positives, negatives = hard_sets(closeness, manifold, anchors, mining)
     usable = np.flatnonzero(positives.any(axis=1) & negatives.any(axis=1))
-    n_draws = _TRIPLETS_AN_ANCHOR * min(_MOST_ANCHORS // len(anchors), 4)
+    n_draws = _TRIPLETS_AN_ANCHOR * min(n_anchors // len(anchors), 4)
     near, far = (_draw(members[usable], n_draws, rng) for members in (positives, negatives))
     weights = manifold[usable[:, None], near]
     weights /= weights.mean(axis=1, keepdims=True)
     rows = np.stack([anchors[usable].repeat(n_draws), near.ravel(), far.ravel()])
     return Triplets(rows, weights.ravel())
+
+
+def triplet_losses(stages: Sequence[np.ndarray], triplets: Triplets, margin: float) -> np.ndarray:
+    """Return the mean of ``[margin + |a - p|^2 - |a - n|^2]+`` for each set of unit vectors."""
+    losses = []
+    for vectors in stages if len(triplets.weights) else ():
+        anchors, positives, negatives = vectors[triplets.rows]
+        gaps = 2 * np.einsum("ij,ij->i", anchors, negatives - positives)
+        losses.append((margin + gaps).clip(0).mean())
+    return np.array(losses)
 
 
 def manifold_similarity(neighbors: np.ndarray, anchors: np.ndarray) -> np.ndarray:

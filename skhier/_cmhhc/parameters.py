@@ -25,10 +25,16 @@ _LOWEST_INTEGERS = {
     "latent_size": 1,
     "pretrain_steps": 0,
     "finetune_steps": 0,
-    "batch_size": 2,
     "n_init": 1,
 }
-_LOWEST_UNLESS_AUTO = {"k_pos": 1, "k_neg": 1, "metric_size": 1, "align_steps": 0, "disk_steps": 0}
+_LOWEST_UNLESS_AUTO = {
+    "k_pos": 1,
+    "k_neg": 1,
+    "metric_size": 1,
+    "align_steps": 0,
+    "disk_steps": 0,
+    "batch_size": 2,
+}
 
 
 def check_parameters(model: CMHHC) -> None:
@@ -48,7 +54,8 @@ def check_parameters(model: CMHHC) -> None:
             check_integer(f"{name}, unless it is 'auto',", getattr(model, name), lowest)
     if not _is_auto(model.noise):
         check_real("noise, unless it is 'auto',", model.noise, 0)
-    _check_entries("hidden_sizes", model.hidden_sizes, check_integer, 1)
+    if not _is_auto(model.hidden_sizes):
+        _check_entries("hidden_sizes", model.hidden_sizes, check_integer, 1)
     _check_entries("head_sizes", model.head_sizes, check_integer, 1)
     if len(model.head_sizes) == 0:
         raise ValueError("head_sizes needs at least one layer.")
@@ -81,14 +88,16 @@ def check_limits(model: CMHHC, views: Views) -> None:
 def fusion_settings(model: CMHHC, views: Views, n_distinct: int) -> FusionSettings:
     """Fewer rows are memorised sooner, so they get more noise and fewer steps."""
     n_rows = min(n_distinct, MOST_LEARNED_ROWS)
+    n_steps = int(_resolve(model.align_steps, np.clip(n_rows / 8, 150, 1250)))
     alignment = AlignmentSettings(
         n_inputs=1 + int(_resolve(model.n_components, np.clip(n_rows // 4, 16, 128))),
-        hidden_sizes=tuple(model.hidden_sizes),
+        hidden_sizes=_hidden_sizes(model, n_steps),
         latent_size=model.latent_size,
         head_sizes=tuple(model.head_sizes),
         pretrain_steps=model.pretrain_steps,
-        align_steps=int(_resolve(model.align_steps, np.clip(n_rows / 8, 150, 1250))),
-        batch_size=model.batch_size,
+        align_steps=n_steps,
+        stop_early=_is_auto(model.align_steps),
+        batch_size=int(_resolve(model.batch_size, np.clip(n_rows // 10, 128, 256))),
         learning_rate=float(model.learning_rate),
         noise=float(_resolve(model.noise, np.clip(35 / n_rows**0.5, 0.3, 1.0))),
         tau=float(model.tau),
@@ -111,7 +120,11 @@ def fusion_settings(model: CMHHC, views: Views, n_distinct: int) -> FusionSettin
 def mining_settings(model: CMHHC, n_mined: int) -> MiningSettings:
     """Cap the counts, so that an anchor's two neighbourhoods always leave it a negative."""
     most = (n_mined - 2) // 2
-    automatic = {"n_neighbors": 10, "k_pos": np.clip(n_mined // 10, 3, 15), "k_neg": most}
+    automatic = {
+        "n_neighbors": 10,
+        "k_pos": np.clip(n_mined // 10, 3, 15),
+        "k_neg": max(n_mined // 3, 1),
+    }
     counts = []
     for name, default in automatic.items():
         count = _resolve(getattr(model, name), default)
@@ -139,6 +152,13 @@ def metric_size(model: CMHHC, n_rows: int) -> int:
 def disk_steps(model: CMHHC) -> int:
     """A good tree gains nothing from the disk, and a random start needs it."""
     return int(_resolve(model.disk_steps, 0 if model.disk_init == "tree" else 500))
+
+
+def _hidden_sizes(model: CMHHC, n_steps: int) -> tuple[int, ...]:
+    """A second layer aligns better, but only after long training."""
+    if not _is_auto(model.hidden_sizes):
+        return tuple(map(int, model.hidden_sizes))
+    return (256,) if n_steps < 1000 else (128, 128)
 
 
 def _n_components(model: CMHHC, n_rows: int) -> int:

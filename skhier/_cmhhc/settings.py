@@ -12,6 +12,7 @@ class AlignmentSettings(NamedTuple):
     head_sizes: tuple[int, ...]
     pretrain_steps: int
     align_steps: int
+    stop_early: bool  # whether the alignment may take fewer steps
     batch_size: int
     learning_rate: float
     noise: float
@@ -38,6 +39,14 @@ class MiningSettings(NamedTuple):
     k_pos: int
     k_neg: int
     strict: bool
+
+
+class TreeSettings(NamedTuple):
+    """The counts that shape the tree. Without ``k_neg``, no row is drawn to prototypes."""
+
+    k_pos: int
+    k_neg: int | None
+    device: str
 
 
 class FineTuneSettings(NamedTuple):

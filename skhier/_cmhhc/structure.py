@@ -22,8 +22,9 @@ _VIEW_CONTRAST = 0.75
 # A component is private if the other views predict less than the first share of its variance, and
 # shared if they predict more than the second. A narrower gap mutes components more readily.
 _PRIVATE, _SHARED = 0.1, 0.4
-# A muted component keeps this share of the variance of the largest shared one.
-_MUTED = 0.02
+# A muted component keeps this share of the variance of the largest shared one. The metric
+# amplifies whatever is left of it.
+_MUTED = 0.005
 
 
 def weigh_components(components: np.ndarray, present: np.ndarray) -> np.ndarray:
@@ -52,20 +53,23 @@ def weigh_components(components: np.ndarray, present: np.ndarray) -> np.ndarray:
 
 def mute_private_components(
     gains: np.ndarray, components: np.ndarray, present: np.ndarray, agreement: Agreement
-) -> None:
+) -> np.ndarray:
     """Lower, in place, the gains of what dominates one view and is absent from all others.
 
     A private component that is larger than every shared one is a nuisance of that view, such as
-    the lighting of a photograph. Left alone, it would split each class into pieces.
+    the lighting of a photograph. Left alone, it would split each class into pieces. Returns the
+    share of each view's variance that is left.
     """
+    left = np.ones(len(gains))
     for view, predictable in enumerate(predictable_parts(components, present, agreement)[:, 1:]):
         first = int(np.argmax(predictable > _SHARED)) if len(predictable) else 0
-        private = np.flatnonzero(predictable[:first] < _PRIVATE)
-        if len(private):
+        if (predictable[:first] < _PRIVATE).any():
             variances = coordinates(components[view, present[view]]).var(axis=0)
-            kept = _MUTED * variances[first] / variances[private]
-            gains[view, 1 + private] = gains[view, 1 + first] * np.sqrt(kept)
+            kept = _MUTED * variances[first] / variances[:first]
+            gains[view, 1 : 1 + first] = gains[view, 1 + first] * np.sqrt(kept)
+            left[view] = variances @ gains[view, 1:] ** 2
             _normalise(gains[view], variances)
+    return left
 
 
 def _normalise(gains: np.ndarray, variances: np.ndarray) -> None:

@@ -24,12 +24,18 @@ def sort_merges(
     If ``heights`` are given, they are raised and sorted instead, and the values only follow them.
     """
     children, values = as_kernel_input(children), np.asarray(values, np.float64)
-    monotone = np.array(values if heights is None else heights, np.float64)
-    _raise_to_children(children, monotone)
+    monotone = raise_to_children(children, values if heights is None else heights)
     order = np.argsort(monotone, kind="stable")
     return SortedMerges(
         reorder_merges(children, order), strictly_increasing(monotone[order]), values[order]
     )
+
+
+def raise_to_children(children: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Return, for each merge, the largest value at or below it."""
+    raised = np.array(values, np.float64)
+    _raise_in_place(as_kernel_input(children), raised)
+    return raised
 
 
 def balance_ties(children: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -83,7 +89,7 @@ def follow_to_ends(links: np.ndarray) -> np.ndarray:
 
 
 @light_kernel
-def _raise_to_children(children: np.ndarray, values: np.ndarray) -> None:
+def _raise_in_place(children: np.ndarray, values: np.ndarray) -> None:
     n = len(children) + 1
     for row in range(n - 1):
         for side in range(2):

@@ -11,6 +11,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import skhier
 from skhier import CMHHC, Dendrogram, Views, dendrogram_purity, dendrogram_purity_score
+from skhier._base import cohesion
 from skhier._cmhhc.torch import alignment
 from skhier._disk.decode import decode
 from skhier.datasets import make_nested_views
@@ -215,6 +216,16 @@ def test_with_memory_a_search_pretrains_once_per_fold(views, tmp_path, monkeypat
         )
 
 
+def test_with_memory_each_set_of_rows_is_searched_once_for_the_score(views, tmp_path, monkeypatch):
+    calls, link = [], cohesion._link_neighbors
+    plain, cached = (quick(memory=memory).fit(views) for memory in (None, str(tmp_path)))
+    parts = views[:80], views[80:], views[:80]
+    expected = [plain.score(part) for part in parts]
+    monkeypatch.setattr(cohesion, "_link_neighbors", lambda v: calls.append(1) or link(v))
+    assert [cached.score(part) for part in parts] == expected
+    assert len(calls) == 2
+
+
 def test_counts_above_n_are_capped_and_exposed(views):
     with pytest.warns(UserWarning, match="is too large") as caught:
         model = quick(n_neighbors=99, k_pos=99, k_neg=999).fit(views[:30])
@@ -240,7 +251,7 @@ def test_a_cache_of_another_version_is_not_used(views, tmp_path, monkeypatch):
     calls, align_once = [], alignment._align_once
     monkeypatch.setattr(alignment, "_align_once", lambda *a: calls.append(1) or align_once(*a))
     for version in ("1", "1", "2"):
-        monkeypatch.setattr("skhier._cmhhc.estimator.__version__", version)
+        monkeypatch.setattr("skhier._base.caching.__version__", version)
         quick(memory=str(tmp_path)).fit(views)
     assert len(calls) == 2
 

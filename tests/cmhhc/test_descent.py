@@ -37,3 +37,15 @@ def test_a_loss_that_stops_being_finite_raises(device):
 def test_an_unusable_device_is_named(name):
     with pytest.raises(ValueError, match=f"device.*{name}"):
         resolve_device(name)
+
+
+@pytest.mark.parametrize(("slope", "n_steps"), [(0.0, 200), (1e-3, 500)])
+def test_training_stops_early_only_if_the_loss_levels_off(device, slope, n_steps):
+    point = torch.zeros(1, device=device, requires_grad=True)
+    floors = iter(1 - slope * torch.arange(500, device=device))
+
+    def measure(batch):
+        return {"loss": batch[0] + point.square().sum()}
+
+    arguments = [point], lambda: [next(floors)], measure, {"loss": 1.0}, 500, 0.01, False
+    assert len(descend("align", *arguments, stop_early=True)["loss"]) == n_steps

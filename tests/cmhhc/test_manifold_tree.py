@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import cdist, squareform
-from sklearn.datasets import load_digits
+from sklearn.datasets import load_digits, make_moons
 from sklearn.metrics import adjusted_rand_score
 
 from skhier import CMHHC, dendrogram_purity_score
@@ -95,7 +95,7 @@ def test_mined_triplets_come_from_the_papers_sets(vectors, strict):
         assert set(np.flatnonzero(sets[0][row])) == set(reached[:8]) - set(near[:8])
         pool = set(near) if strict else set(range(300)) - set(near) - {row}
         assert set(np.flatnonzero(sets[1][row])) == pool - set(reached[:60])
-    rows = mine_triplets(vectors, neighbors, mining, np.random.default_rng(0)).rows
+    rows = mine_triplets(vectors, neighbors, mining, 300, np.random.default_rng(0)).rows
     assert rows.size
     assert sets[0][rows[0], rows[1]].all()
     assert sets[1][rows[0], rows[2]].all()
@@ -142,3 +142,14 @@ def test_private_groups_do_not_split_the_classes_when_rows_are_many():
     views, levels = make_nested_views(8000, random_state=0)
     model = CMHHC(align_steps=200, random_state=0).fit(views)
     assert dendrogram_purity_score(levels[:, -1], model) > 0.97
+
+
+def test_private_groups_that_mix_with_shared_components_stay_muted():
+    views, levels = make_nested_views(2000, random_state=1)
+    assert dendrogram_purity_score(levels[:, -1], CMHHC(random_state=0).fit(views)) > 0.97
+
+
+@pytest.mark.parametrize("n_rows", [600, 1500])
+def test_thin_curves_are_not_taken_for_islands(n_rows):
+    X, y = make_moons(n_rows, noise=0.05, random_state=0)
+    assert dendrogram_purity_score(y, CMHHC(random_state=0).fit(X)) > 0.99

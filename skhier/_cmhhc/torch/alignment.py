@@ -78,7 +78,9 @@ def _align_once(
         networks = ViewNetworks(len(components), components.shape[2], settings, rng).to(device)
         batches = Minibatches(components, weights, settings, rng, device)
 
-        def train(stage: str, wanted: dict[str, float], n_steps: int) -> dict[str, np.ndarray]:
+        def train(
+            stage: str, wanted: dict[str, float], n_steps: int, stop_early: bool
+        ) -> dict[str, np.ndarray]:
             return descend(
                 stage,
                 list(networks.parameters()),
@@ -88,12 +90,13 @@ def _align_once(
                 n_steps,
                 settings.learning_rate,
                 verbose,
+                stop_early,
             )
 
         # Asking for pretraining asks for its loss, whatever that counts for later.
         curves = [
-            train("pretrain", {"reconstruction": 1.0}, settings.pretrain_steps),
-            train("align", settings.loss_weights, settings.align_steps),
+            train("pretrain", {"reconstruction": 1.0}, settings.pretrain_steps, False),
+            train("align", settings.loss_weights, settings.align_steps, settings.stop_early),
         ]
         with torch.no_grad():
             aligned = networks.project(networks.encode(batches.components[:, :_CENTRED_ROWS]))

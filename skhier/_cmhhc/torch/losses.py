@@ -26,11 +26,11 @@ def contrastive_loss(aligned: Tensor, weights: Tensor, tau: float) -> Tensor:
     others = functional.normalize(weighted.sum(dim=0) - weighted, dim=-1, eps=1e-6)
     present = weights > 0
     paired = present.sum(dim=0) - present.long() > 0
-    n_rows = aligned.shape[1]
-    itself = torch.eye(n_rows, 2 * n_rows, device=aligned.device).roll(n_rows, dims=1)
-    excluded = itself + ~torch.cat([paired, present], dim=1)[:, None, :]
-    candidates = torch.cat([others, aligned], dim=1).transpose(1, 2)
-    logits = torch.baddbmm(_EXCLUDED * excluded, aligned / tau, candidates)
+    # One more column carries each candidate's exclusion, which saves passes over the logits.
+    excluded = _EXCLUDED * ~torch.cat([paired, present], dim=1)[..., None]
+    candidates = torch.cat([torch.cat([others, aligned], dim=1), excluded], dim=2)
+    logits = functional.pad(aligned / tau, (0, 1), value=1) @ candidates.transpose(1, 2)
+    logits.detach().diagonal(aligned.shape[1], dim1=1, dim2=2).fill_(_EXCLUDED)  # the row itself
     losses = -logits.log_softmax(dim=-1).diagonal(dim1=1, dim2=2)
     return (losses * weights * paired).mean(dim=1).sum()
 

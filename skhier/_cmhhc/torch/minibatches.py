@@ -3,6 +3,7 @@
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from ..._device import to_device, torch_generator
 from ..._neighbors.cuda import find_neighbors
@@ -31,7 +32,7 @@ class Minibatches:
     ) -> None:
         components, noise = components[:, :, : settings.n_inputs], settings.noise
         self.rng, self.generator, self.device = rng, torch_generator(rng, device), device
-        self.components = to_device(components, device)
+        self.components = to_device(components, device).contiguous()
         self.weights = to_device(weights, device)
         n_views, n, width = components.shape
         self.batch_size = min(settings.batch_size, n)
@@ -59,7 +60,8 @@ class Minibatches:
             draws = torch.rand(shape, generator=self.generator, device=self.device)
             choice = (draws * (_N_STAND_INS / self.swap_share)).long().clamp(max=_N_STAND_INS)
             sources = self.stand_ins[self.view_numbers, sources, choice]
-        clean = self.components[self.view_numbers, sources]
+        places = self.view_numbers * self.components.shape[1] + sources
+        clean = functional.embedding(places, self.components.flatten(0, 1))  # faster than indexing
         start = int(self.rng.integers(_NOISE_BANK_ROWS))
         return clean, clean + self.bank[:, start : start + self.batch_size], self.weights[:, rows]
 

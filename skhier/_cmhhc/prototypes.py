@@ -1,0 +1,78 @@
+"""Draw each row towards the broad groups that it belongs with, and so away from all others."""
+
+from itertools import pairwise
+
+import numpy as np
+from scipy import sparse
+
+from .._input.axes import principal_axes
+from .._input.matrices import row_blocks, sample_rows
+from .embedding import unit
+from .mining import MOST_MINED_ROWS
+
+# The finest partition has this many times the groups of the coarsest. Higher suits more classes.
+_SPAN = 6.7
+# There are as many partitions as give about this many prototypes, within the bounds that follow. A
+# border that only one of them draws hardly counts, so fewer leave more to chance.
+_PROTOTYPES, _PARTITIONS = 300, (3, 12)
+# A smaller group's mean is too noisy to tell its rows anything.
+_FEWEST_ROWS = 10
+# Rounds of k-means. With fewer, the groups stay close to their random start.
+_ROUNDS = 12
+# The softmax's temperature, in deviations of the similarities. Lower sharpens the borders.
+_TEMPERATURE = 0.5
+# The prototypes' share of a row's squared length. Higher helps broad classes in noisy data, and
+# cuts through small or elongated ones.
+_SHARE = 0.35
+# The most columns that the prototypes add. More slow the neighbour search, and gain nothing.
+_WIDTH = 16
+
+
+def pull_to_prototypes(vectors: np.ndarray, k_neg: int, rng: np.random.Generator) -> np.ndarray:
+    """Return the unit vectors, each joined by a soft mean of the prototypes near it.
+
+    Among noisy rows, the nearest few often belong to other classes, while the nearest mean of many
+    rows seldom does. So spherical k-means partitions the mined rows several times, into groups
+    of about ``k_neg`` rows and smaller, and a row x gets the sum over the partitions of
+    ``softmax(C x / t) C``, for the groups' mean directions C. These are the prototypes of Li et
+    al. (2021, https://arxiv.org/abs/2005.04966). The cost is O(n d) for each prototype.
+    """
+    mined = vectors[sample_rows(np.arange(len(vectors)), MOST_MINED_ROWS)]
+    partitions = _plan_partitions(len(mined), k_neg)
+    if not partitions:
+        return vectors
+    means = _spherical_k_means(mined, partitions, rng)
+    similarities = means @ mined[:: -(-len(mined) // 500)].T
+    sharpened = np.vstack([means[p] / (similarities[p].std() + 1e-6) for p in partitions])
+    narrowed = means @ principal_axes(means, np.zeros(means.shape[1]), _WIDTH)[1]
+
+    pulled = np.empty((len(vectors), vectors.shape[1] + narrowed.shape[1]), np.float32)
+    for rows in row_blocks(vectors, 2**17):
+        scores = sharpened @ vectors[rows].T / _TEMPERATURE
+        pulls = (np.exp(scores[p] - scores[p].max(axis=0)).T @ narrowed[p] for p in partitions)
+        pull = unit(sum(map(unit, pulls)))
+        pulled[rows] = np.hstack([vectors[rows] * (1 - _SHARE) ** 0.5, pull * _SHARE**0.5])
+    return pulled
+
+
+def _plan_partitions(n_rows: int, k_neg: int) -> list[slice]:
+    """Return the numbers of each partition's groups, among those of all partitions."""
+    coarsest = n_rows / k_neg
+    n_partitions = int(np.clip(_PROTOTYPES / (coarsest * _SPAN**0.5), *_PARTITIONS))
+    counts = np.rint(np.geomspace(coarsest, coarsest * _SPAN, n_partitions))
+    counts = counts.clip(max=n_rows // _FEWEST_ROWS).astype(np.intp)
+    return [slice(*ends) for ends in pairwise(np.cumsum([0, *counts[counts > 1]]))]
+
+
+def _spherical_k_means(
+    rows: np.ndarray, partitions: list[slice], rng: np.random.Generator
+) -> np.ndarray:
+    """Return the groups' mean directions. The partitions start at random, and run side by side."""
+    groups = np.column_stack([rng.integers(p.start, p.stop, len(rows)) for p in partitions])
+    starts, shape = np.arange(len(rows) + 1) * len(partitions), (partitions[-1].stop, len(rows))
+    for _ in range(_ROUNDS):
+        members = sparse.csc_array((np.ones(groups.size, "f4"), groups.ravel(), starts), shape)
+        means = unit(members @ rows)
+        scores = rows @ means.T
+        groups = np.column_stack([p.start + scores[:, p].argmax(axis=1) for p in partitions])
+    return means
