@@ -6,9 +6,11 @@ import numpy as np
 import peers
 from harness import SEEDS, load_set, parse_arguments, write_table
 from sklearn.datasets import load_digits
+from sklearn.impute import SimpleImputer
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import scale
 from suite import (
+    FIRST_ROWS,
     TAXONOMIES,
     cmhhc,
     grid_array,
@@ -25,6 +27,10 @@ from skhier import MHC
 PEERS = ("raw Ward", "prepared Ward", "Genie", "Paris")
 LINEAGE_LEVELS = {"teaseq": 0, "snare_cortex": 1}
 UNEQUAL_SIZES = (500, 50, 5)
+KEPT_ASIDE = (
+    *("extra/mice_protein", "extra/nutrimouse", "extra/tcga_brca"),
+    *("glass", "letter", "segmentation", "zoo"),
+)
 TABLES = ("extra/optdigits", "extra/pendigits", "extra/wine", "iris", "spambase")
 
 
@@ -59,6 +65,25 @@ def levels(folder):
         scores = [adjusted_rand_score(lineages, tree.cut(3)) for tree in all_trees(folder, name)]
         rows.append([name, *cells(scores, 2)])
     write_table("hierarchies-top", ["set", *PEERS, "CMHHC"], rows)
+
+
+def measure_kept_aside(folder, name):
+    views, y = load_set(folder, name)
+    with np.load(folder / f"{name}.npz") as stored:
+        labels = stored.get("levels", y)[FIRST_ROWS]
+    views = [SimpleImputer().fit_transform(view[FIRST_ROWS]) for view in views]
+    trees = (
+        *peers.all_trees(views, peers.prepare(views)),
+        *(cmhhc(seed).fit(views) for seed in SEEDS),
+    )
+    return [purity(labels, tree) for tree in trees]
+
+
+def kept_aside(folder):
+    figures = grid_array(partial(measure_kept_aside, folder), KEPT_ASIDE)
+    rows = [[s.removeprefix("extra/"), *cells(f)] for s, f in zip(KEPT_ASIDE, figures, strict=True)]
+    rows.append(["**mean**", *cells(figures.mean(axis=0))])
+    write_table("hierarchies-aside", ["set", *PEERS, "CMHHC"], rows)
 
 
 def unequal_lineages(rng):
@@ -137,7 +162,7 @@ def weak_views(folder):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (levels, unequal, tables, weak_views)}
+    parts = {part.__name__: part for part in (levels, kept_aside, unequal, tables, weak_views)}
     arguments = parse_arguments(__doc__, parts)
     for part in arguments.only:
         parts[part](arguments.data)

@@ -104,12 +104,14 @@ def prepared_taxonomy(folder, name):
     return prepare(taxonomy_views(folder, name))
 
 
+def all_trees(views, parts):
+    """The trees of raw Ward, and of Ward, Genie and Paris on the prepared ``parts``."""
+    return ward(views), ward([normalize(np.hstack(parts))]), genie(parts), paris(parts)
+
+
 @remember
 def taxonomy_trees(folder, name):
-    """The trees of raw Ward, and of Ward, Genie and Paris on prepared components."""
-    parts = prepared_taxonomy(folder, name)
-    unit_rows = normalize(np.hstack(parts))
-    return ward(taxonomy_views(folder, name)), ward([unit_rows]), genie(parts), paris(parts)
+    return all_trees(taxonomy_views(folder, name), prepared_taxonomy(folder, name))
 
 
 @remember
