@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._tree.dendrogram import Dendrogram
+from .._tree.convert import as_dendrogram
 from .._tree.merges import number_by_first_row
 
 # An anchor, one row in each of its two neighbourhoods, and a negative.
@@ -46,4 +46,4 @@ class DistinctRows:
         """From a tree over the distinct rows to one over all, where copies join first."""
         if self.all_rows:
             return children
-        return Dendrogram(children, np.arange(len(children))).induced_tree(self.place_of).children
+        return as_dendrogram(children).induced_tree(self.place_of).children

@@ -10,13 +10,7 @@ from scipy import optimize, sparse
 from scipy.special import expit
 
 from .._input.axes import principal_axes
-from .._input.judgments import Comparisons, check_comparisons, check_range
-from .._input.matrices import averaging_matrix
-from .._tree.assemble import sort_merges
-from .._tree.dendrogram import Dendrogram
-from .._tree.merges import count_leaves
-from ..metrics._revenue import share_agreeing
-from .linkage import average_linkage
+from .._input.judgments import check_comparisons, check_range
 
 # Dimensions that the judgments may add. The prior empties those that they do not need.
 _N_AXES = 10
@@ -25,18 +19,6 @@ _N_AXES = 10
 _MAP_DEVIATION, _OFFSET_DEVIATION = 0.5, 0.3
 # Steps of L-BFGS. More matter only with hundreds of judgments for each row.
 _MOST_STEPS = 100
-# The tree's top is rearranged over this many branches. Time grows with the fourth power.
-_TOP_BRANCHES = 128
-# How firmly the graph's clusters hold together while branches move. At 0, a few judgments cut
-# through elongated classes. Much higher values make the judgments count for less.
-_GRAPH_WEIGHT = 4.0
-# The chance that a walk on the graph goes on. Lower protects only the tightest clusters.
-_WALK_ON = 0.99
-# With this share of all possible triplets judged, the answers count as much as the embedding's
-# predictions. Lower follows the noise in the answers.
-_HALF_TRUST = 0.1
-# Passes over the top's branches. The search mostly ends by itself after three or four.
-_MOST_SWEEPS = 10
 
 
 def locate_judgments(
@@ -124,112 +106,6 @@ def embed_judgments(vectors: np.ndarray, quadruplets: np.ndarray) -> np.ndarray:
     added = centred @ mapping.astype(np.float32)
     added[judged] += offsets
     return np.hstack([np.float32(weight**0.5) * centred, added])
-
-
-def rearrange_top(
-    children: np.ndarray, graph: sparse.csr_array, points: np.ndarray, quadruplets: np.ndarray
-) -> np.ndarray:
-    """Move the largest branches so that the tree agrees with most triplets that ``points`` predict.
-
-    A neighbour graph says little about far pairs, which most judgments are about. The search starts
-    from the given tree and from average linkage. Of these two results and the given tree, the one
-    that agrees with most of the real judgments is returned. The time is linear in the edges and
-    the judgments, plus a constant.
-    """
-    n, m = len(points), min(len(points), _TOP_BRANCHES)
-    by_size = sort_merges(children, count_leaves(children)[n:]).children
-    tree, below = Dendrogram(by_size, np.arange(n - 1)), by_size[: n - m]
-    branches = np.setdiff1d(by_size[n - m :], np.arange(2 * n - m, 2 * n - 1))
-    branches = branches[np.argsort(tree.layout.starts[branches])]
-    branch_of = np.empty(n, np.intp)
-    branch_of[tree.leaf_order] = np.arange(m).repeat(tree.layout.sizes[branches])
-    nodes = np.append(branches, np.arange(2 * n - m, 2 * n - 1))
-    place_of = np.empty(2 * n - 1, np.intp)
-    place_of[nodes] = np.arange(2 * m - 1)
-
-    sizes, distances = tree.layout.sizes[branches], _branch_distances(graph, points, branch_of)
-    gains = _triplet_gains(distances, sizes, branch_of[quadruplets])
-    starts = place_of[by_size[n - m :]], average_linkage(-distances, sizes)
-    moved = [np.vstack([below, nodes[regraft_by_triplets(start, gains)]]) for start in starts]
-    judgments = Comparisons(quadruplets, np.ones(len(quadruplets), np.int8), None)
-    return max(
-        [children, *moved],
-        key=lambda merges: share_agreeing(judgments, Dendrogram(merges, np.arange(n - 1))),
-    )
-
-
-def regraft_by_triplets(children: np.ndarray, gains: np.ndarray) -> np.ndarray:
-    """Cut off each subtree in turn and put it back where it gains most, in O(m^4) a sweep.
-
-    The tree earns ``gains[a, b, c]``, which equals ``gains[b, a, c]``, if a and b meet before c
-    joins them. A subtree that goes below node v joins v's leaves before those of v's sibling. So
-    what it earns beside a node is a sum over the path from the root.
-    """
-    m = len(gains)
-    links, parent = children.copy(), np.full(2 * m - 1, -1)
-    parent[links] = np.arange(m, 2 * m - 1)[:, None]
-    holds = _descendants(parent)
-    # [s, a, b]: the gain if s joins a before b does, over that if it stays outside both.
-    entering = gains - gains.transpose(2, 0, 1)
-    least_gain = 1e-9 * abs(gains).max()
-    for _ in range(_MOST_SWEEPS):
-        before = parent.copy()
-        for branch in range(2 * m - 1):
-            if (joint := parent[branch]) < 0:
-                continue
-            inside = holds[branch, :m]
-            others = holds[:, :m] * (1 - inside)
-            towards = others @ entering[inside > 0].sum(axis=0)
-            steps = np.zeros(2 * m - 1)
-            steps[links] = (towards[links] * others[links[:, ::-1]]).sum(axis=2)
-            earned = steps @ holds
-            if earned[target := earned.argmax()] > earned[branch] + least_gain:
-                home = links[joint - m].sum() - branch
-                parent[home] = parent[joint]
-                parent[joint], parent[target] = parent[target], joint
-                links = np.argsort(parent)[1:].reshape(-1, 2)
-                holds = _descendants(parent)
-        if np.array_equal(parent, before):
-            break
-    order = np.argsort(holds[m:].sum(axis=1), kind="stable")
-    return np.append(np.arange(m), m + np.argsort(order))[links[order]]
-
-
-def _descendants(parent: np.ndarray) -> np.ndarray:
-    """Return the matrix with a 1 at [u, v] if v is u or lies below it."""
-    holds = np.zeros((len(parent), len(parent)))
-    above = nodes = np.arange(len(parent))
-    while len(nodes):
-        holds[above, nodes] = 1
-        above = parent[above]
-        above, nodes = above[above >= 0], nodes[above >= 0]
-    return holds
-
-
-def _branch_distances(
-    graph: sparse.csr_array, points: np.ndarray, branch_of: np.ndarray
-) -> np.ndarray:
-    """Return mean squared distances, shortened between branches that a walk on the graph links."""
-    averaging, sizes = averaging_matrix(branch_of), np.bincount(branch_of)
-    means = (averaging @ points).astype(np.float64)
-    squares = averaging @ np.einsum("ij,ij->i", points, points)
-    edges = (averaging @ graph @ averaging.T).toarray() * np.outer(sizes, sizes)
-    visits = np.linalg.inv(np.diag(edges.sum(axis=1)) - _WALK_ON * edges)
-    over_chance = visits * (1 - _WALK_ON) * edges.sum()
-    return squares + squares[:, None] - 2 * means @ means.T - _GRAPH_WEIGHT * np.log1p(over_chance)
-
-
-def _triplet_gains(distances: np.ndarray, sizes: np.ndarray, quadruplets: np.ndarray) -> np.ndarray:
-    """Return [a, b, c]: the expected net vote of the rows of a and b for each other, against c."""
-    votes = np.tanh((distances[:, None, :] - distances[:, :, None]) / 2)
-    a, b, _, c = quadruplets[quadruplets[:, 0] == quadruplets[:, 2]].T
-    # Where many of all possible triplets were judged, the answers correct the predicted votes.
-    n_possible = float(sizes.sum()) ** 3 / 2
-    corrections = (1 - votes[a, b, c]) / (len(a) / n_possible + _HALF_TRUST)
-    votes *= np.einsum("a,b,c->abc", *[sizes.astype(np.float64)] * 3)
-    np.add.at(votes, (a, b, c), corrections)
-    np.add.at(votes, (a, c, b), -corrections)
-    return votes + votes.transpose(1, 0, 2)
 
 
 def _distinct_pairs(pairs: np.ndarray, n: int) -> tuple[sparse.csr_array, np.ndarray, np.ndarray]:

@@ -132,7 +132,7 @@ def mining_settings(model: CMHHC, n_mined: int) -> MiningSettings:
             warnings.warn(
                 f"{name}={count} is too large for the {n_mined:,} distinct rows that are mined, "
                 f"so {most} is used.",
-                stacklevel=4,
+                stacklevel=5,
             )
         counts.append(int(min(count, most)))
     return MiningSettings(counts[0], counts[1], counts[2], model.negatives == "strict")

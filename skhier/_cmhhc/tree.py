@@ -8,10 +8,11 @@ from .distinct import DistinctRows
 from .embedding import to_sphere
 from .graph import link_neighbors
 from .islands import join_islands
-from .judgments import embed_judgments, rearrange_top
+from .judgments import embed_judgments
 from .known_labels import pull_to_classes, spread_labels, tie_classes
 from .linkage import manifold_linkage
 from .prototypes import pull_to_prototypes
+from .rearrangement import rearrange_top
 from .settings import TreeSettings
 
 

@@ -8,24 +8,20 @@ from .._tree.merges import lay_out_leaves
 RADIUS = 0.999
 
 
-def lay_out(children: np.ndarray, heights: np.ndarray | None = None) -> np.ndarray:
+def lay_out(children: np.ndarray) -> np.ndarray:
     """Return (n, 2) points on one circle, from which ``decode`` recovers the same groups."""
-    return on_circle(lay_out_angles(children, heights), RADIUS)
+    return on_circle(lay_out_angles(children), RADIUS)
 
 
-def lay_out_angles(children: np.ndarray, heights: np.ndarray | None = None) -> np.ndarray:
-    """Put the leaves in order, each gap growing with the size and height of its merge.
+def lay_out_angles(children: np.ndarray) -> np.ndarray:
+    """Put the leaves in order, each gap growing with the size of its merge.
 
-    ``heights``, if given, never fall from a merge to its parent. Sizes alone keep a parent's gap
-    about 1 / n^2 above its children's, which float64 resolves beyond ten million leaves, however
-    deep the tree is and however close the heights are.
+    A parent's gap is then about 1 / n^2 above its children's, which float64 resolves beyond ten
+    million leaves, however deep the tree is.
     """
     n = len(children) + 1
     _, starts, sizes, _ = lay_out_leaves(children)
     widths = sizes[n:].astype(np.float64)
-    if heights is not None and heights.max() > 0:
-        # The floor keeps merges of height 0 apart.
-        widths *= 0.1 + heights / heights.max()
     gap_before = np.zeros(n)
     gap_before[starts[children[:, 1]]] = widths
     positions = np.cumsum(gap_before)

@@ -9,7 +9,7 @@ from sklearn.datasets import load_digits
 from sklearn.model_selection import KFold, cross_validate
 
 from skhier import CMHHC, QuadrupletAL, dendrogram_purity_score
-from skhier._cmhhc import judgments
+from skhier._cmhhc import judgments, rearrangement
 from skhier._tree.dendrogram import Dendrogram
 from skhier.metrics import comparison_agreement
 
@@ -150,4 +150,4 @@ def test_regrafting_recovers_the_tree_whose_triplets_it_is_given(seed):
     truth, start = (linkage(rng.random((m, 2)), "average")[:, :2].astype(int) for _ in range(2))
     gains = triplets(truth)
     assert not np.array_equal(triplets(start), gains)
-    assert np.array_equal(triplets(judgments.regraft_by_triplets(start, gains)), gains)
+    assert np.array_equal(triplets(rearrangement.regraft_by_triplets(start, gains)), gains)

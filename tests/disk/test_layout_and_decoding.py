@@ -22,12 +22,11 @@ def test_decoding_joins_the_deepest_pairs_first(n):
 
 
 @pytest.mark.parametrize("n", [2, 3, 200])
-def test_a_tree_decodes_to_itself_whatever_its_heights(n):
+def test_a_tree_decodes_to_itself(n):
     tree = random_children(n, np.random.default_rng(n))
-    for heights in (None, np.zeros(n - 1), np.geomspace(1e-300, 1e300, n - 1)):
-        points = lay_out(tree, heights)
-        assert groups(decode(points)) == groups(tree)
-        assert np.linalg.norm(points, axis=1).max() < 1
+    points = lay_out(tree)
+    assert groups(decode(points)) == groups(tree)
+    assert np.linalg.norm(points, axis=1).max() < 1
 
 
 @pytest.mark.parametrize("shape", ["chain", "bushy"])
@@ -36,14 +35,13 @@ def test_a_million_leaves_decode_exactly(shape):
     tree = (
         chain_children(n) if shape == "chain" else merge_along_gaps(np.arange(n), rng.random(n - 1))
     )
-    heights = np.r_[np.zeros(n - 2), 1.0]
 
     def runs_of_leaves(children):
         _, starts, sizes, _ = lay_out_leaves(children)
         np.testing.assert_array_equal(starts[:n], np.arange(n))
         return np.sort(starts * (n + 1) + sizes)
 
-    decoded = decode(lay_out(tree, heights))
+    decoded = decode(lay_out(tree))
     np.testing.assert_array_equal(runs_of_leaves(decoded), runs_of_leaves(tree))
 
 
