@@ -13,7 +13,7 @@ from .coarsening import coarsen
 
 # The top of the tree is exact over one cluster for this many rows, within these numbers of
 # clusters. More clusters cost cubic time and gain little.
-_ROWS_A_CLUSTER, _DENSE_CLUSTERS = 4, (400, 1000)
+_ROWS_A_CLUSTER, _DENSE_CLUSTERS = 4, (600, 1000)
 # The chance that the walk goes on, as in Iscen et al. (2017). Lower looks only at nearby rows, and
 # higher lets a few stray edges join whole classes.
 _ALPHA = 0.99
