@@ -97,7 +97,7 @@ class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstima
     hidden_sizes : sequence of int or "auto", default="auto"
         The hidden layers of each encoder, mirrored in its decoder. More or wider layers can
         align views whose relation is far from linear, and train more slowly. "auto" is (256,), and
-        (128, 128) from 1,000 ``align_steps`` on.
+        (256, 256) from 1,000 ``align_steps`` on.
     latent_size : int, default=64
         The width of each encoder's output. Keep it at least as wide as the head.
     head_sizes : sequence of int, default=(32,)

@@ -158,7 +158,7 @@ def _hidden_sizes(model: CMHHC, n_steps: int) -> tuple[int, ...]:
     """A second layer aligns better, but only after long training."""
     if not _is_auto(model.hidden_sizes):
         return tuple(map(int, model.hidden_sizes))
-    return (256,) if n_steps < 1000 else (128, 128)
+    return (256,) if n_steps < 1000 else (256, 256)
 
 
 def _n_components(model: CMHHC, n_rows: int) -> int:
