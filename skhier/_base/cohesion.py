@@ -76,6 +76,6 @@ def _closeness(points: Matrix) -> np.ndarray:
     if points.shape[1] <= _FEW_COLUMNS:
         return 1 + (gram - (squares + squares[:, None]) / 2) / squares.mean()
     axes, variances, _ = randomized_svd(gram, _N_COMPONENTS, random_state=0)
-    leading = axes * np.sqrt(variances)
+    leading = axes * variances**0.25  # half whitened, so that the first few do not rule
     leading /= np.linalg.norm(leading, axis=1, keepdims=True).clip(1e-6)
     return leading @ leading.T

@@ -48,7 +48,7 @@ def build_tree(
     graph = link_neighbors(linked, settings.k_pos, rng, settings.device)
     if known is not None:
         probabilities = spread_labels(vectors, graph, known)
-        linked = pull_to_classes(vectors, probabilities)
+        linked = pull_to_classes(linked, probabilities)
         guided = link_neighbors(linked, settings.k_pos, rng, settings.device)
         graph = tie_classes(graph, guided, probabilities, rng)
     children, n_loose = join_islands(manifold_linkage(graph, linked), points)
