@@ -5,8 +5,10 @@ left alone, a large lineage is split before two small, unrelated ones are told a
 """
 
 import numpy as np
+from scipy import sparse
 
 from .._input.matrices import averaging_matrix
+from .._tree.across import sum_across
 from .._tree.assemble import SortedMerges, merge_along_gaps, sort_merges
 from .._tree.heights import mean_dissimilarity
 from .._tree.merges import LeafLayout, count_leaves, lay_out_leaves, sum_from_leaves, sum_from_root
@@ -72,13 +74,13 @@ def _clear_branches(island_of: np.ndarray, points: np.ndarray) -> np.ndarray:
     squares = averaging @ np.einsum("ij,ij->i", points, points)
     distances = squares + squares[:, None] - 2 * means @ means.T
     m, children = len(sizes), average_linkage(-distances, sizes)
-    meetings = _meetings(lay_out_leaves(children), np.arange(m))
 
-    merges, pairs = meetings.ravel() + 1, np.outer(sizes, sizes).ravel()
-    heights = (np.bincount(merges, pairs * distances.ravel()) / np.bincount(merges, pairs))[1:]
+    n_pairs = sum_from_leaves(children, np.pad(sizes, (0, m - 1)))[children].prod(axis=1)
+    heights = sum_across(sparse.coo_array(np.outer(sizes, sizes) * distances), children) / n_pairs
     parents = np.full(2 * m - 1, np.inf)
     parents[children] = heights[:, None]
     is_clear = np.pad(parents[m:] > _CLEAR_GAP * heights, (m, 0))
+    meetings = _meetings(lay_out_leaves(children), np.arange(m))
     return sum_from_root(children, is_clear)[m + meetings]
 
 
