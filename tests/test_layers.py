@@ -17,11 +17,13 @@ LAYERS = [
     {"_device", "_files", "_jit", "_progress", "_version"},
     {"_input"},
     {"_neighbors", "_tree"},
+    {"_levels", "_reduction"},
     {"_saving"},
     {"_base"},
     {"metrics"},
     {"_disk"},
     METHODS,
+    {"_explorer"},
     {"active", "comparisons", "datasets", "io", "model_selection", "plot", "preprocessing"},
     {"__init__"},
     {"cli", "__main__"},
@@ -161,7 +163,7 @@ def test_a_planted_namesake_is_noticed(code):
         ("views._priors = {}", "_priors"),
         ("taxonomy._placer_", "_placer_"),
         ("hasattr(model, '_fingerprints_')", "_fingerprints_"),
-        ("from .._saving.old_names import _MOVED", "_MOVED"),
+        ("from .._saving.old_names import _find_moved", "_find_moved"),
     ],
 )
 def test_a_planted_reach_is_noticed(code, name):

@@ -16,7 +16,8 @@ from .._files import write_atomically
 from .._tree.dendrogram import Dendrogram
 from .._version import __version__
 from .migrations import FORMAT_VERSION, upgrade
-from .names import ESTIMATORS, find_class, find_name
+from .names import find_class, find_name
+from .stored import ESTIMATORS
 from .values import decode_value, encode_value
 
 _MANIFEST = "skhier.json"

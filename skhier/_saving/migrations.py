@@ -1,22 +1,13 @@
 """Bring a model that an earlier release stored, in a file or a pickle, up to date."""
 
 import inspect
-from collections.abc import Callable
 from typing import Any
 
 from sklearn.base import BaseEstimator
 
-from .cmhhc_format_1 import gather_embedder
-from .quadruplet_format_1 import add_rater_attributes
+from .stored import UPGRADES
 
-FORMAT_VERSION = 2
-
-# For each old format and estimator, what turns its attributes into those of the next format.
-_UPGRADES: dict[tuple[int, str], Callable[[dict[str, Any]], None]] = {
-    (1, "CMHHC"): gather_embedder,
-    (1, "QuadrupletAL"): add_rater_attributes,
-    (1, "QuadrupletKernelAL"): add_rater_attributes,
-}
+FORMAT_VERSION = 3
 
 
 def upgrade(model: BaseEstimator, version: int) -> None:
@@ -29,8 +20,8 @@ def upgrade(model: BaseEstimator, version: int) -> None:
             if parameter.default is not parameter.empty:
                 state.setdefault(name, parameter.default)
         for old in range(version, FORMAT_VERSION):
-            if "n_features_in_" in state and (old, cls.__name__) in _UPGRADES:
-                _UPGRADES[old, cls.__name__](state)
+            if "n_features_in_" in state and (old, cls.__name__) in UPGRADES:
+                UPGRADES[old, cls.__name__](state)
 
 
 class VersionedEstimator(BaseEstimator):

@@ -1,33 +1,6 @@
-"""The classes that a saved file may name.
-
-A file holds only the names on the left, which never change. When a class moves, change its
-path here; when its fields or fitted attributes change, raise the format version.
-"""
+"""Between classes and the names that a saved file gives them."""
 
 from pkgutil import resolve_name
-
-ESTIMATORS = {
-    "CMHHC": "skhier.CMHHC",
-    "HypHC": "skhier.HypHC",
-    "MHC": "skhier.MHC",
-    "QuadrupletAL": "skhier.QuadrupletAL",
-    "QuadrupletKernelAL": "skhier.QuadrupletKernelAL",
-    "Taxonomy": "skhier.Taxonomy",
-}
-
-# The NamedTuples in fitted attributes.
-RECORDS = {
-    "Agreement": "skhier._cmhhc.agreement.Agreement",
-    "BatchModel": "skhier._cmhhc.batch_effects.BatchModel",
-    "ColumnScaling": "skhier._hyphc.standardize.ColumnScaling",
-    "Embedder": "skhier._cmhhc.embedding.Embedder",
-    "Fusion": "skhier._saving.cmhhc_format_1.Fusion",
-    "Nesting": "skhier._taxonomy.levels.Nesting",
-    "Placer": "skhier._taxonomy.placement.Placer",
-    "Reduction": "skhier._cmhhc.components.Reduction",
-    "ViewBasis": "skhier._taxonomy.space.ViewBasis",
-    "ViewScaling": "skhier._input.scaling.ViewScaling",
-}
 
 
 def find_class(name: str, registry: dict[str, str]) -> type:

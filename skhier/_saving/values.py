@@ -13,7 +13,8 @@ from sklearn.frozen import FrozenEstimator
 
 from .._tree.dendrogram import Dendrogram
 from .migrations import FORMAT_VERSION, upgrade
-from .names import ESTIMATORS, RECORDS, find_class, find_name
+from .names import find_class, find_name
+from .stored import ESTIMATORS, RECORDS
 
 _TREE_FIELDS = ("children", "heights", "names", "view_names", "view_support")
 _BIT_GENERATORS = ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
@@ -95,7 +96,7 @@ def _take_apart(value: Any) -> tuple[dict[str, Any], dict[str, Any]]:
     if name := find_name(type(value), RECORDS):
         return {"type": "record", "name": name}, value._asdict()
     if hasattr(value, "_asdict"):
-        raise TypeError(f"{type(value).__name__} is not among the RECORDS of _saving/names.py")
+        raise TypeError(f"{type(value).__name__} is not among the RECORDS of _saving/stored/")
     advice = ". Use joblib.dump" if hasattr(value, "fit") else ""
     raise TypeError(f"the format has no place for a {type(value).__name__}{advice}")
 

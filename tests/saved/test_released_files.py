@@ -15,7 +15,7 @@ from sklearn.base import clone
 
 import skhier
 from skhier._input.fingerprints import fingerprint_rows
-from skhier._saving.names import RECORDS
+from skhier._saving.stored import RECORDS
 from tests.saved.make_fixtures import as_input, feature_arrays, fitted_models, results
 
 FOLDER = Path(__file__).with_name("format_1")
