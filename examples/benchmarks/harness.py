@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-PAGE = Path(__file__).parents[2] / "docs" / "benchmarks.md"
+PAGES = Path(__file__).parents[2] / "docs" / "benchmarks"
 SEEDS = (0, 1, 2)
 
 
@@ -42,8 +42,10 @@ def write_table(name: str, header: Sequence[str], rows: Iterable[Sequence[Any]])
     table = "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
     print(table, end="\n\n", flush=True)
     opening, closing = f"<!-- {name} -->", f"<!-- /{name} -->"
-    before, found, rest = PAGE.read_text(encoding="utf-8").partition(opening)
-    if not found or closing not in rest:
-        raise SystemExit(f"{PAGE} lacks the markers {opening} and {closing}.")
-    after = rest.partition(closing)[2]
-    PAGE.write_text(f"{before}{opening}\n{table}\n{closing}{after}", encoding="utf-8")
+    for page in PAGES.glob("*.md"):
+        before, found, rest = page.read_text(encoding="utf-8").partition(opening)
+        if found and closing in rest:
+            after = rest.partition(closing)[2]
+            page.write_text(f"{before}{opening}\n{table}\n{closing}{after}", encoding="utf-8")
+            return
+    raise SystemExit(f"No page in {PAGES} has the markers {opening} and {closing}.")
