@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from .._explorer.page import NamedGroup
 from .._tree.assemble import merge_along_gaps
 from .._tree.dendrogram import Dendrogram
-from .._tree.explorer.page import NamedGroup
 from .._tree.merges import strictly_increasing
 from .levels import Nesting
 from .splits import label_branches

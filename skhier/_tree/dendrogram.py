@@ -16,7 +16,6 @@ from .._input.parameters import check_integer
 from .assemble import merge_along_gaps
 from .checks import check_children, check_heights, check_view_support
 from .cuts import rank_peaks, score_cuts
-from .explorer.page import write_page
 from .groups import link_groups
 from .merges import LeafLayout, lay_out_leaves, number_by_first_row, strictly_increasing
 from .newick import format_newick
@@ -303,7 +302,8 @@ class Dendrogram:
         """Return the tree in Newick format, and write it to ``path`` as UTF-8 if one is given.
 
         Leaves carry their names, quoted where needed, or else their row numbers. A line break
-        in a name becomes a space. A branch is as long as the drop in height from its parent.
+        in a name becomes a space, and a backslash at its end or before an apostrophe is doubled.
+        A branch is as long as the drop in height from its parent.
 
         Parameters
         ----------
@@ -324,7 +324,9 @@ class Dendrogram:
         >>> Dendrogram([[0, 2], [1, 3]], [1.0, 3.0], ["ant", "O'Neil", "bee"]).to_newick()
         "('O''Neil':3.0,(ant:1.0,bee:1.0):2.0);\\n"
         """
-        text = format_newick(self, branch_names or {}, support)
+        text = format_newick(
+            self.children, self.heights, self.layout, self.names, branch_names or {}, support
+        )
         if path is not None:
             with write_atomically(path) as file:
                 file.write(text.encode("utf-8"))
@@ -364,6 +366,8 @@ class Dendrogram:
         >>> tree.to_html(labels=["insect", "mammal", "insect"]).splitlines()[0]
         '<!DOCTYPE html>'
         """
+        from .._explorer.page import write_page  # only when a page is asked for
+
         n_clusters = self.rank_cuts(1)[0] if n_clusters is None else n_clusters
         check_integer("n_clusters", n_clusters, 1, self.n_leaves)
         return write_page(self, path, labels=labels, n_clusters=n_clusters, title=title)

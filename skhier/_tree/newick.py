@@ -2,36 +2,40 @@
 
 import math
 import re
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._input.parameters import check_integer
-
-if TYPE_CHECKING:
-    from .dendrogram import Dendrogram
+from .merges import LeafLayout
 
 # No underscore here: readers turn an unquoted one into a space.
 _SAFE_UNQUOTED = re.compile(r"[A-Za-z0-9.\-]+")
 _LINE_BREAK = re.compile(r"\r\n?|\n")
+# Biopython takes an unpaired backslash to escape the quote after it, and reads on into the tree.
+_ESCAPES_QUOTE = re.compile(r"(?<!\\)(?:\\\\)*\\(?='|\Z)")
 
 
 def format_newick(
-    tree: "Dendrogram", branch_names: Mapping[int, str], support: ArrayLike | None
+    children: np.ndarray,
+    heights: np.ndarray,
+    layout: LeafLayout,
+    names: Sequence[str] | None,
+    branch_names: Mapping[int, str],
+    support: ArrayLike | None,
 ) -> str:
     """Return the tree as one line, each branch as long as the drop from its parent."""
-    n, layout = tree.n_leaves, tree.layout
+    n = len(children) + 1
     for node in branch_names:
         check_integer("Each key of branch_names", node, n, 2 * n - 2)
     support = np.full(n - 1, np.nan) if support is None else np.asarray(support, np.float64)
     if support.shape != (n - 1,):
         raise ValueError(f"support needs one value per merge, {n - 1}; got {support.shape}.")
     lengths = np.zeros(2 * n - 1)
-    lengths[tree.children] = tree.heights[:, None] - np.pad(tree.heights, (n, 0))[tree.children]
+    lengths[children] = heights[:, None] - np.pad(heights, (n, 0))[children]
 
-    labels = map(str, range(n)) if tree.names is None else map(_quoted, tree.names)
+    labels = map(str, range(n)) if names is None else map(_quoted, names)
     brackets = np.bincount(layout.starts[n:], minlength=n)[layout.starts[:n]]
     texts = [
         f",{'(' * opened}{label}:{length!r}"
@@ -56,4 +60,5 @@ def format_newick(
 def _quoted(name: str) -> str:
     if _SAFE_UNQUOTED.fullmatch(name):
         return name
-    return "'" + _LINE_BREAK.sub(" ", name).replace("'", "''") + "'"
+    name = _ESCAPES_QUOTE.sub(r"\g<0>\\", _LINE_BREAK.sub(" ", name))
+    return "'" + name.replace("'", "''") + "'"

@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.colors import to_rgba_array
 from numpy.typing import ArrayLike
 
+from .._explorer.colors import encode_labels, palette
 from .._input.parameters import check_integer
-from .._tree.colors import encode_labels, palette
 from .._tree.convert import final_estimator
 from .._tree.dendrogram import Dendrogram
 from ._style import GREY

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from .._tree.colors import palette
+from .._explorer.colors import palette
 from .._tree.convert import final_estimator
 from ._style import axes_or_new, literal
 

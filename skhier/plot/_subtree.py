@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 from numpy.typing import ArrayLike
 
+from .._explorer.colors import encode_labels, palette
 from .._input.parameters import check_integer
 from .._tree.assemble import merge_along_gaps
-from .._tree.colors import encode_labels, palette
 from .._tree.convert import as_dendrogram
 from .._tree.dendrogram import Dendrogram
 from ._style import GREY, INK, add_legend, axes_or_new, literal, shortened

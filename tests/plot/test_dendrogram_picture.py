@@ -10,7 +10,7 @@ from sklearn.cluster import AgglomerativeClustering
 from sklearn.pipeline import make_pipeline
 
 from skhier import Dendrogram, plot
-from skhier._tree.colors import palette
+from skhier._explorer.colors import palette
 from skhier.plot._coloring import color_tree
 from tests.tree.trees import AWKWARD_NAMES, balanced, chain, leaves_under, random_tree
 

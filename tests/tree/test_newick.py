@@ -1,5 +1,5 @@
 import io
-from itertools import combinations
+from itertools import combinations, product
 
 import dendropy
 import numpy as np
@@ -29,6 +29,20 @@ def test_names_stay_text(tmp_path):
     assert [leaf.taxon.label for leaf in by_dendropy.leaf_node_iter()] == expected
     by_biopython = Phylo.read(io.StringIO(tree.to_newick()), "newick")
     assert [leaf.name for leaf in by_biopython.get_terminals()] == expected
+
+
+def test_no_mix_of_backslashes_and_quotes_changes_the_tree_that_is_read():
+    names = [f"n{''.join(end)}" for size in range(5) for end in product("\\'a", repeat=size)]
+    names = [f"{number}{name}" for number, name in enumerate(names)]
+    tree = random_tree(len(names), names=names)
+    text = tree.to_newick(branch_names={len(names): "C:\\"})
+    leaves = dendropy.Tree.get(data=text, schema="newick").leaf_node_iter()
+    by_dendropy = [leaf.taxon.label for leaf in leaves]
+    by_biopython = [leaf.name for leaf in Phylo.read(io.StringIO(text), "newick").get_terminals()]
+    assert by_dendropy == by_biopython
+    for leaf, read in zip(tree.leaf_order, by_biopython, strict=True):
+        assert read.replace("\\", "") == names[leaf].replace("\\", "")
+        assert read == names[leaf] or "\\'" in names[leaf] + "'"
 
 
 def test_line_breaks_and_empty_names():

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from skhier import Dendrogram
-from tests.tree.explorer import download, drawn_rows, find, table
+from tests.explorer.reader import download, drawn_rows, find, table
 from tests.tree.trees import AWKWARD_NAMES, balanced, chain, random_tree
 
 N = 300

@@ -5,8 +5,8 @@ from playwright.sync_api import expect
 from sklearn.cluster import AgglomerativeClustering
 
 from skhier import MHC, Taxonomy, Views
+from tests.explorer.reader import download, find, table
 from tests.taxonomy.planted import KINDS, cells, parent_paths
-from tests.tree.explorer import download, find, table
 
 
 @pytest.fixture(scope="module")
