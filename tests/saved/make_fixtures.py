@@ -1,6 +1,6 @@
 """Write a release's files and pickles: ``python -m tests.saved.make_fixtures FOLDER``.
 
-They stand for the files on users' disks, so a folder is written once, by the release that it is
+They stand for the files on users' disks, so each is written once, by the release that its folder is
 named after. If a test of them fails, it is the loading that has to change.
 """
 
@@ -9,30 +9,42 @@ from pathlib import Path
 
 import joblib
 import numpy as np
+import pandas as pd
 from scipy import sparse
+from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler
 
 import skhier
-from skhier import Dendrogram, Views
+from skhier import CMHHC, Dendrogram, Taxonomy, Views
 from skhier.model_selection import AllRows
-from skhier.preprocessing import PerView
+from skhier.preprocessing import PerView, TableViews
 from tests.ecosystem.cases import OF_COMPARISONS, OF_FEATURES, cells, quick, triplets
 
 SMALL_NETWORKS = {"n_components": 8, "hidden_sizes": (16,), "latent_size": 8, "metric_size": 8}
 NAMES = ["<b>", "O'Neil (2)", "北京", *(f"cell {row}" for row in range(3, 24))]
+TABLE_COLUMNS = ["title", "aisle", "price", "sold", "seller"]
+PAPER = {
+    "fusion": (1, 0, 0),
+    "loss_weights": (1, 1, 1),
+    "negatives": "relaxed",
+    "noise": 0,
+    "n_init": 2,
+    "disk_init": "random",
+}
 
 
 def as_input(arrays):
     """What a model takes, from the plain arrays in its .npz file."""
     if "rows" in arrays:
         return arrays["rows"]
-    counts = sparse.csr_array(arrays["counts"])
-    return Views(
-        {"rna": arrays["rna"], "protein": arrays["protein"], "counts": counts},
-        batch=arrays.get("batch"),
-    )
+    if "title" in arrays:
+        return pd.DataFrame({column: arrays[column] for column in TABLE_COLUMNS})
+    views = {"rna": arrays["rna"], "protein": arrays["protein"]}
+    if "counts" in arrays:
+        views["counts"] = sparse.csr_array(arrays["counts"])
+    return Views(views, batch=arrays.get("batch"))
 
 
 def results(model, X):
@@ -46,10 +58,46 @@ def results(model, X):
     for attribute in ("labels_", "embedding_", "view_weights_"):
         if hasattr(last, attribute):
             found[attribute] = getattr(last, attribute)
+    if isinstance(last, Taxonomy):
+        found |= as_arrays("groups_", last.groups_) | {"levels_": last.levels_}
+        if not len(X):  # it was fitted on judgments
+            return found
+        placed = last.place(X if last is model else model[:-1].transform(X))
+        found |= as_arrays("place", placed)
     for method in ("predict", "transform"):
         if hasattr(model, method):
             found[method] = getattr(model, method)(X)
     return found
+
+
+def as_arrays(prefix, table):
+    arrays = {f"{prefix}.{name}": column.to_numpy() for name, column in table.items()}
+    return {k: np.array(list(map(str, v))) if v.dtype == object else v for k, v in arrays.items()}
+
+
+def table_arrays(seed):
+    rng, y = np.random.default_rng(seed), np.arange(60) % 3
+    topics = [["wool", "hat", "warm"], ["steel", "pan", "lid"], ["blue", "ink", "pen"]]
+    return {
+        "title": np.array(
+            [" ".join([*rng.choice(topics[k], 6), f"no{rng.integers(40)}"]) for k in y]
+        ),
+        "aisle": np.array(["hats", "pans", "pens"])[y],
+        "price": np.where(np.arange(60) == 7, np.nan, rng.normal(10.0 * y)),
+        "sold": np.datetime64("2020-01-01", "s") + 86_400 * (100 * y + rng.integers(9, size=60)),
+        "seller": np.array(["a", "b"])[np.arange(60) % 2],
+    }
+
+
+def nested_arrays(seed, n_batches=0):
+    """Two families of two kinds, and a third of one."""
+    rng, y = np.random.default_rng(seed), np.arange(100) % 5
+    centres = np.hstack([12 * np.eye(3)[y // 2], 5 * np.eye(5)[y]])
+    arrays = {view: rng.normal(centres, 0.5).astype(np.float32) for view in ("rna", "protein")}
+    if n_batches:
+        arrays["batch"] = np.arange(100) % n_batches
+        arrays["rna"] += arrays["batch"][:, None]
+    return arrays
 
 
 def feature_arrays(seed):
@@ -92,8 +140,39 @@ def new_in_format_2():
     )
 
 
+def cmhhc_routes():
+    """The same for each way through CMHHC."""
+    seen, unseen = nested_arrays(0), nested_arrays(1)
+    both = {view: np.vstack([seen[view][:8], unseen[view][:30]]) for view in seen}
+    views, known = as_input(seen), np.where(np.arange(100) < 40, np.arange(100) % 5, np.nan)
+    yield "CMHHC-default", CMHHC(5, random_state=0).fit(views), both
+    yield "CMHHC-smoothing", CMHHC(5, smoothing=0.5, random_state=0).fit(views), both
+    yield "CMHHC-paper", quick("CMHHC", **SMALL_NETWORKS, **PAPER).fit(views), both
+    yield "CMHHC-known", CMHHC(5, random_state=0).fit(views, known=known), both
+    yield "CMHHC-one-view", CMHHC(5, random_state=0).fit(seen["rna"]), {"rows": both["rna"]}
+    model = CMHHC(5, random_state=0).fit(views, comparisons=triplets(300)[0])
+    yield "CMHHC-comparisons", model, both
+
+
+def taxonomies():
+    """The same for taxonomies of each kind of tree."""
+    names = [*NAMES, *(f"row {row}" for row in range(24, 100))]
+    views, unseen = Views(as_input(nested_arrays(0)), row_names=names), nested_arrays(1)
+    yield "Taxonomy-CMHHC", Taxonomy(CMHHC(random_state=0)).fit(views), unseen
+    model = Taxonomy(CMHHC(random_state=0)).fit(as_input(nested_arrays(0, 2)))
+    yield "Taxonomy-batches", model, nested_arrays(1, 3)
+    model = Taxonomy(FrozenEstimator(quick("MHC").fit(views)), depth=3).fit(views)
+    yield "Taxonomy-renamed", model.rename({"1": "O'Neil's <b>", "2": "北京"}), unseen
+    seen, unseen = feature_arrays(0), feature_arrays(1)
+    model = Taxonomy(quick("MHC"), min_evidence=2).fit(as_input(seen))
+    yield "Taxonomy-counts", model, unseen
+    rows = np.array(NAMES)[triplets()[0]]
+    model = Taxonomy(quick("QuadrupletAL"), min_evidence=2).fit(rows)
+    yield "Taxonomy-judgments", model, {"rows": rows[:0]}
+
+
 def fitted_composites():
-    """The same for what only a pickle can store."""
+    """The same for Pipelines and searches."""
     seen, unseen = feature_arrays(0), feature_arrays(1)
     both = {view: np.vstack([seen[view][:8], unseen[view]]) for view in seen}
     pipeline = make_pipeline(PerView(MaxAbsScaler()), quick("CMHHC", **SMALL_NETWORKS))
@@ -101,15 +180,29 @@ def fitted_composites():
     scorer = skhier.make_purity_scorer(np.arange(24) % 3)
     search = GridSearchCV(quick("MHC"), {"n_clusters": [3, 4]}, scoring=scorer, cv=AllRows())
     yield "GridSearchCV", search.fit(as_input(seen)), both
+    table, unseen = as_input(table_arrays(0)), table_arrays(1)
+    pipeline = make_pipeline(TableViews(batch="seller"), CMHHC(3, random_state=0))
+    yield "Pipeline-table", pipeline.fit(table), unseen
+    pipeline = make_pipeline(TableViews(), Taxonomy(quick("MHC")))
+    yield "Pipeline-taxonomy", pipeline.fit(table), unseen
+    yield "Taxonomy-table", Taxonomy(make_pipeline(TableViews(), quick("MHC"))).fit(table), unseen
+    pipeline = make_pipeline(PerView(MaxAbsScaler()), quick("MHC"))
+    yield "Taxonomy-PerView", Taxonomy(pipeline).fit(as_input(nested_arrays(0))), nested_arrays(1)
 
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
-    folder.mkdir()
-    for name, model, arrays in [*fitted_models(), *new_in_format_2(), *fitted_composites()]:
-        if hasattr(skhier, type(model).__name__):
-            skhier.save(model, folder / f"{name}.skhier")
-        joblib.dump(model, folder / f"{name}.joblib", compress=3)
-        expected = {f"expected {k}": v for k, v in results(model, as_input(arrays)).items()}
-        np.savez_compressed(folder / f"{name}.npz", **arrays, **expected)
-    joblib.dump(as_input(feature_arrays(0)), folder / "Views.joblib", compress=3)
+    folder.mkdir(exist_ok=True)
+    for models in (fitted_models, new_in_format_2, cmhhc_routes, taxonomies, fitted_composites):
+        for name, model, arrays in models():
+            if (folder / f"{name}.npz").exists():
+                continue
+            try:
+                skhier.save(model, folder / f"{name}.skhier")
+            except TypeError as error:
+                print(f"{name} is stored as a pickle only. {error}")
+            joblib.dump(model, folder / f"{name}.joblib", compress=3)
+            expected = {f"expected {k}": v for k, v in results(model, as_input(arrays)).items()}
+            np.savez_compressed(folder / f"{name}.npz", **arrays, **expected)
+    if not (folder / "Views.joblib").exists():
+        joblib.dump(as_input(feature_arrays(0)), folder / "Views.joblib", compress=3)

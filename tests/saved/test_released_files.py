@@ -41,8 +41,9 @@ def test_a_kept_file_gives_its_kept_results(file, stored_again, tmp_path):
         X = as_input(stored)
         expected = {key.split()[1]: stored[key] for key in stored if key.startswith("expected ")}
     found = results(model, X)
-    np.testing.assert_allclose(found.pop("transform", 0), expected.pop("transform", 0), atol=1e-4)
-    np.testing.assert_equal(found, expected)
+    for key in ("transform", "place.confidence"):
+        np.testing.assert_allclose(found.pop(key, 0), expected.pop(key, 0), atol=1e-4)
+    np.testing.assert_equal({key: found[key] for key in expected}, expected)
     if name in ("CMHHC", "HypHC", "MHC"):
         np.testing.assert_array_equal(
             fingerprint_rows(model._check_new_views(X[:8])), model._fingerprints_[:8]

@@ -156,7 +156,7 @@ def test_foreign_files_are_refused(path):
 @pytest.mark.parametrize(
     ("manifest", "message"),
     [
-        ({"format_version": 3}, "newer format 3.*Upgrade skhier"),
+        ({"format_version": 4}, "newer format 4.*Upgrade skhier"),
         (
             {"format_version": 1, "kind": "KMeans", "parameters": {}},
             "unknown kind of object, 'KMeans'",
