@@ -13,8 +13,9 @@ from .._input.fingerprints import find_first_copies, fingerprint_rows
 from .._input.frames import is_frame
 from .._input.gate import as_views, check_values, count_rows
 from .._input.matrices import MOST_ROWS, sample_rows
+from .._input.pairing import RowKeys
 from .._input.schema import join_columns
-from .._input.views import Views, select_rows
+from .._input.views import Views, row_keys, select_rows
 from .._input.wide import UsedColumns, find_used_columns, narrow_views
 from .caching import call_cached
 from .cohesion import MOST_SCORED_ROWS, neighbor_cohesion, walk_neighbors
@@ -178,15 +179,15 @@ class FeatureTreeEstimator(ViewsMixin, TreeEstimator):
         return tags
 
 
-def place_rows(model: FeatureTreeEstimator, X: Any) -> tuple[np.ndarray, Sequence[str] | None]:
+def place_rows(model: FeatureTreeEstimator, X: Any) -> tuple[np.ndarray, RowKeys]:
     """Return each row's leaf and name. In the whole training set, copies keep their own leaves."""
     views = model._check_new_views(X)
     if len(views) == model.n_leaves_:
         prints = model._map_blocks(fingerprint_rows, views)
         given, known = (np.argsort(p, kind="stable") for p in (prints, model._fingerprints_))
         if np.array_equal(prints[given], model._fingerprints_[known]):
-            return known[np.argsort(given)], views.row_names
-    return model._map_blocks(model._place_block, views), views.row_names
+            return known[np.argsort(given)], row_keys(views)
+    return model._map_blocks(model._place_block, views), row_keys(views)
 
 
 def check_training_rows(model: FeatureTreeEstimator, X: Any) -> Views:

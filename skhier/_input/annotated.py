@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .frames import is_frame
+from .frames import is_frame, row_names_of
 
 Layer = str | Sequence[str] | Mapping[str, str] | None
 
@@ -62,8 +62,8 @@ def read_modalities(named: Mapping[str, Any], layer: Layer) -> dict[str, Modalit
     modalities = {}
     for name, data in named.items():
         if not is_annotated(data):
-            has_names = isinstance(data, pd.DataFrame | pd.Series) and data.index.dtype.kind == "O"
-            modalities[name] = Modality(data, data.index if has_names else None, None)
+            cells = row_names_of(data.index) if isinstance(data, pd.DataFrame | pd.Series) else None
+            modalities[name] = Modality(data, None if cells is None else pd.Index(cells), None)
         elif keys.get(name) is None and "X" not in list_matrices(data):
             warnings.warn(
                 f"Modality {name!r} has no X, so it is left out. To use it, give Views a layer= "

@@ -5,6 +5,8 @@ from typing import Any
 import narwhals as nw
 import pandas as pd
 
+_STORED_INDEX = "__index_level_0__"  # what pandas calls an unnamed index in Parquet and Arrow
+
 
 def is_frame(value: Any) -> bool:
     """Whether ``value`` is a table of pandas, polars, Arrow or another library of narwhals."""
@@ -21,11 +23,14 @@ def as_pandas(value: Any) -> Any:
         return _read_column(nw.from_native(value, series_only=True))
     if not is_frame(value):
         return value
+    if nw.dependencies.is_pyarrow_table(value) and value.schema.pandas_metadata:
+        return value.to_pandas(date_as_object=False)  # with the index that pandas stored in it
     # Column by column, because polars' own conversion needs pyarrow.
     frame = nw.from_native(value)
     if isinstance(frame, nw.LazyFrame):
         frame = frame.collect()
-    return pd.DataFrame({column.name: _read_column(column) for column in frame.iter_columns()})
+    table = pd.DataFrame({column.name: _read_column(column) for column in frame.iter_columns()})
+    return table.set_index(_STORED_INDEX).rename_axis(None) if _STORED_INDEX in table else table
 
 
 def row_names_of(index: pd.Index) -> tuple[str, ...] | None:

@@ -82,7 +82,7 @@ def _has_rows(item: Any) -> bool:
         return len(item) > 0 and not isinstance(item[0], str) and np.ndim(item[0]) > 0
     if isinstance(item, pd.Series):
         return pd.api.types.infer_dtype(item) == "string"
-    return len(getattr(item, "shape", ())) >= 2
+    return is_frame(item) or len(getattr(item, "shape", ())) >= 2
 
 
 def _split_by_prefix(frame: Any) -> dict[str, Any] | list[Any]:

@@ -71,7 +71,7 @@ def _read_like_fitted(X: Any, schema: Schema) -> Views:
         views = Views(X, layer=selection["layer"])
         if selection["batch"] is not None:  # new rows may lack the column
             batch = read_obs_column(X, selection["batch"], views.row_names or ())
-            views = Views(views, batch=batch)
+            views = Views(views, batch=None if batch is None else batch.to_numpy())
     else:
         views = as_views(X)
     if views.view_names == ("X",) and is_annotated(X):  # a lone AnnData does not name its view

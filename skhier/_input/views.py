@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from copy import copy
 from types import EllipsisType
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,7 +22,16 @@ from .annotated import (
 from .frames import as_pandas, column_names_of
 from .labels import read_batches
 from .matrices import Matrix, as_view, is_table, read_rows, take_rows
-from .pairing import align_frames, pair_cells
+from .pairing import RowKeys, align_frames, pair_cells
+
+
+class Column(NamedTuple):
+    """A column of the table from which views were made, as a person reads it."""
+
+    kind: str  # "text", "category", "options", "number" or "date"
+    view: str
+    values: np.ndarray  # text or None, tuples of options, floats or datetime64
+    unit: str = ""
 
 
 class Views:
@@ -80,6 +89,10 @@ class Views:
     _selection: dict[str, Any] | None = None
     # If they came from one table, how much a row says in each, from 0 to 1, by view name.
     _priors: Mapping[str, float] = {}
+    _kinds: Mapping[str, str] = {}  # what a view holds, where that is known and needs no guess
+    _columns: Mapping[str, Column] = {}
+    _absent: Mapping[str, np.ndarray] = {}  # of new rows, the fitted columns that they lack
+    _numbers: np.ndarray | None = None  # the frames' index, if it only counts the rows
 
     def __init__(
         self,
@@ -102,15 +115,17 @@ class Views:
         elif isinstance(source, Views):
             vars(self).update(vars(source))
         else:
-            source, self.row_names = align_frames(source)
-            self._read_matrices(source)
+            aligned, self.row_names = align_frames(source)
+            self._read_matrices(aligned)
+            if self.row_names is None and any(map(is_table, source.values())):
+                self._numbers = np.arange(len(self))
         self._check_lengths()
         if row_names is not None:
             self.row_names = _checked_names(row_names, len(self))
         if mask is not None:
             self.mask = _checked_mask(mask, (len(self), len(self.arrays))) & presence_of(self)
         if batch is not None and column is None:
-            self.batch = read_batches(batch, len(self), self.row_names)
+            self.batch = read_batches(batch, len(self), row_keys(self))
 
     def _read_matrices(self, named: dict[str, Any]) -> None:
         named = {name: as_pandas(view) for name, view in named.items()}
@@ -137,7 +152,7 @@ class Views:
         if batch is not None:
             if (labels := read_obs_column(source, batch, self.row_names)) is None:
                 raise ValueError(f"batch={batch!r} is not a column of obs.")
-            self.batch = read_batches(labels, len(cells), self.row_names)
+            self.batch = read_batches(labels.to_numpy(), len(cells), None)
 
     def _check_lengths(self) -> None:
         lengths = {name: self[name].shape[0] for name in self.view_names}
@@ -182,6 +197,8 @@ class Views:
             row_names=names,
             mask=None if self.mask is None else self.mask[rows],
             batch=None if self.batch is None else self.batch[rows],
+            numbers=None if self._numbers is None else self._numbers[rows],
+            columns={name: c._replace(values=c.values[rows]) for name, c in self._columns.items()},
         )
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NoReturn:
@@ -196,10 +213,10 @@ class Views:
 
 
 def replace_views(views: Views, **fields: Any) -> Views:
-    """Return an unchecked copy with other attributes, another ``selection`` or other ``priors``."""
+    """Return an unchecked copy with other attributes. Private ones go without the underscore."""
     changed = copy(views)
     for name, value in fields.items():
-        setattr(changed, f"_{name}" if name in ("selection", "priors") else name, value)
+        setattr(changed, f"_{name}" if hasattr(Views, f"_{name}") else name, value)
     return changed
 
 
@@ -235,6 +252,26 @@ def priors_of(views: Views) -> np.ndarray:
     """Return what each view should count for before its values are seen. The most is 1."""
     priors = np.array([views._priors.get(name, 1.0) for name in views.view_names])
     return priors / priors.max()
+
+
+def row_keys(views: Views) -> RowKeys:
+    """Return what ``pair_rows`` needs to match labels, texts or coordinates to these rows."""
+    return RowKeys(views.row_names, views._numbers)
+
+
+def kind_of(views: Views, view: int) -> str | None:
+    """Return what a view holds, if the step that made it said so."""
+    return views._kinds.get(views.view_names[view])
+
+
+def columns_of(views: Views) -> dict[str, Column]:
+    """Return the original columns behind these views, if they came from a table."""
+    return {name: column for name, column in views._columns.items() if column.view in views}
+
+
+def absent_of(views: Views, view: int) -> np.ndarray | None:
+    """Return which of a view's fitted columns these rows lack, or None. Those columns hold 0."""
+    return views._absent.get(views.view_names[view])
 
 
 def presence_of(views: Views) -> np.ndarray:
