@@ -41,8 +41,8 @@ def test_a_kept_file_gives_its_kept_results(file, stored_again, tmp_path):
         X = as_input(stored)
         expected = {key.split()[1]: stored[key] for key in stored if key.startswith("expected ")}
     found = results(model, X)
-    for key in ("transform", "place.confidence"):
-        np.testing.assert_allclose(found.pop(key, 0), expected.pop(key, 0), atol=1e-4)
+    for key in {"transform", "place.confidence"} & expected.keys():
+        np.testing.assert_allclose(found[key], expected.pop(key), atol=1e-4)
     np.testing.assert_equal({key: found[key] for key in expected}, expected)
     if name in ("CMHHC", "HypHC", "MHC"):
         np.testing.assert_array_equal(
