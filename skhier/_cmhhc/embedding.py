@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._input.matrices import row_blocks
+from .._reduction.components import coordinates, unit
 from .agreement import Agreement, fill_missing
-from .components import coordinates
 
 # An array or a tensor: fine-tuning differentiates these same formulas.
 Array = Any
@@ -84,11 +84,6 @@ def pooling_weights(agreement: Agreement, present: np.ndarray) -> np.ndarray:
 def pool_views(values: Array, weights: Array) -> Array:
     """Return the weighted mean over the views that each row has."""
     return (values * weights[..., None]).sum(0) / weights.sum(0).clip(min=1e-6)[:, None]
-
-
-def unit(rows: Array) -> Array:
-    """Return the rows with length 1. A zero row stays zero."""
-    return rows / (rows * rows).sum(-1)[..., None].clip(min=1e-12) ** 0.5
 
 
 def lift_height(variances: np.ndarray) -> float:

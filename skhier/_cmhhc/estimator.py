@@ -18,8 +18,6 @@ from .._neighbors import nearest_neighbors
 from .._tree.support import view_support
 from . import parameters
 from .agreement import fill_missing
-from .batch_effects import remove_batches
-from .components import reduce_views
 from .distinct import DistinctRows
 from .embedding import embed, plain_points, pooling_weights, unit
 from .fusion import MOST_LEARNED_ROWS, FusedViews, fuse_views
@@ -343,15 +341,15 @@ class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstima
         rows = self._fingerprints_, views.view_sizes, views.batch, priors_of(views), sample
         arguments = views, sample, settings, seed, self.n_jobs, self.verbose
         fused = call_cached(self.memory, (rows, settings, seed), fuse_views, *arguments)
-        self._reductions_, self._batch_model_ = fused.reductions, fused.batch_model
-        if fused.confounded:
+        self._reducer_ = fused.reducer
+        if fused.reducer.confounded_:
             warnings.warn(
                 "batch is confounded with the classes: the batches lie far apart and share no "
                 "groups, as when each holds one class. Removing them would remove the classes "
                 "too, so they are left in, and the tree may split by batch.",
                 stacklevel=4,
             )
-        self.scaling_ = dict(zip(views.view_names, fused.kinds, strict=True))
+        self.scaling_ = dict(zip(views.view_names, fused.reducer.kinds_, strict=True))
         weights = fused.embedder.own_weights.astype(np.float64)
         self.view_weights_ = weights / weights.sum()
         return fused
@@ -435,10 +433,7 @@ class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstima
         return draft._replace(children=decode(self.embedding_), n_loose=0)  # its top is its own
 
     def _embed_new(self, views: Views) -> np.ndarray:
-        components, present = reduce_views(views, self._reductions_), presence_of(views).T
-        if self._batch_model_ is not None and views.batch is not None:
-            remove_batches(self._batch_model_, components, present, views.batch)
-        return embed(self._embedder_, components, present)
+        return embed(self._embedder_, self._reducer_.transform(views), presence_of(views).T)
 
     def _nearest_leaves(self, views: Views) -> np.ndarray:
         return self._training_neighbors(self._embed_new(views), 1)[:, 0]

@@ -3,12 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from .._input.views import Views, presence_of, priors_of
+from .._reduction import ViewReducer
 from .agreement import fill_missing, measure_agreement
-from .batch_effects import BatchModel, fit_batches, remove_batches
-from .components import Reduction, fit_reductions, reduce_views
 from .embedding import Embedder, pooling_weights
 from .settings import FusionSettings
 from .structure import mute_private_components, weigh_components, weigh_views
@@ -20,10 +18,7 @@ MOST_LEARNED_ROWS = 30_000
 class FusedViews(NamedTuple):
     """The views' components, and the map that fuses them."""
 
-    reductions: list[Reduction]
-    kinds: list[str]
-    batch_model: BatchModel | None
-    confounded: bool  # whether batch and class could not be told apart
+    reducer: ViewReducer
     components: np.ndarray  # (n_views, n, width)
     embedder: Embedder
     networks: dict[str, np.ndarray] | None  # all that was trained, for fine-tuning
@@ -39,14 +34,8 @@ def fuse_views(
     verbose: bool,
 ) -> FusedViews:
     """Scale, reduce, correct, weigh and align the views, learning from the rows in ``sample``."""
-    reductions, kinds = fit_reductions(views, settings.scaling, settings.n_components)
-    components, present = reduce_views(views, reductions, verbose), presence_of(views).T
-    batch_model, confounded = None, False
-    if views.batch is not None and pd.Series(views.batch[sample]).nunique() > 1:
-        batch_model = fit_batches(components[:, sample], present[:, sample], views.batch[sample])
-        confounded = batch_model is None
-        if batch_model is not None:
-            remove_batches(batch_model, components, present, views.batch)
+    reducer = ViewReducer(settings.n_components, settings.scaling, verbose)
+    components, present = reducer.fit_transform(views, sample), presence_of(views).T
     rows, has = components[:, sample], present[:, sample]
 
     own_gains = weigh_components(rows, has)
@@ -66,7 +55,7 @@ def fuse_views(
     embedder = Embedder(
         agreement, [], nothing, own_gains, own_weights.astype(np.float32), shares, nothing, nothing
     )
-    fused = FusedViews(reductions, kinds, batch_model, confounded, components, embedder, None, [])
+    fused = FusedViews(reducer, components, embedder, None, [])
     if np.count_nonzero(agreement.weights) < 2:
         return fused
 

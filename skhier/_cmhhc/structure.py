@@ -4,8 +4,8 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 
 from .._neighbors import nearest_neighbors
+from .._reduction.components import WHITENING, coordinates
 from .agreement import Agreement, predictable_parts
-from .components import WHITENING, coordinates
 from .embedding import lift_height, unit
 
 # Rows that are judged, and among how many they look for neighbours. More are steadier and slower.

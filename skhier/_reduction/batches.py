@@ -16,8 +16,7 @@ from sklearn.cluster import kmeans_plusplus
 from .._input.axes import principal_axes
 from .._input.matrices import row_blocks
 from .._neighbors import nearest_neighbors
-from .components import WHITENING, coordinates
-from .embedding import unit
+from .components import WHITENING, coordinates, unit
 
 _MOST_ROWS = 10_000
 # More clusters follow effects that differ between classes, but each needs rows from many batches.
@@ -57,10 +56,10 @@ class _Rows(NamedTuple):
 
 
 def fit_batches(
-    components: np.ndarray, present: np.ndarray, batch: np.ndarray
+    components: np.ndarray, present: np.ndarray, batch: np.ndarray, sample: np.ndarray
 ) -> BatchModel | None:
     """Fit the model to a shuffled sample of rows. Return None if batch and class are confounded."""
-    labelled = np.flatnonzero(pd.notna(batch))[:_MOST_ROWS]
+    labelled = sample[pd.notna(batch[sample])][:_MOST_ROWS]
     rows = _side_by_side(components[:, labelled], present[:, labelled])
     members = _members(batch[labelled])
     gains = _assigning_gains(rows, len(components))

@@ -2,17 +2,17 @@ import numpy as np
 import pytest
 from scipy import sparse
 from sklearn.datasets import load_digits
+from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfTransformer
 
 from skhier import Views
-from skhier._cmhhc.components import fit_reductions, reduce_views
 from skhier._input.axes import principal_axes
 from skhier._input.scaling import fit_scaling, guess_kind, scale_rows
+from skhier._reduction import ViewReducer
 
 
 def cosines(view, n_components=8, kind="auto"):
-    views = Views([view])
-    rows = reduce_views(views, fit_reductions(views, [kind], n_components)[0])[0]
+    rows = ViewReducer(n_components, [kind]).fit_transform(Views([view]))[0]
     return rows @ rows.T
 
 
@@ -100,8 +100,8 @@ def test_a_single_column_keeps_its_order():
 
 
 def test_a_new_row_far_outside_stays_finite(measurements):
-    reductions = fit_reductions(Views([measurements * 1e-200]), ["auto"], 8)[0]
-    rows = reduce_views(Views([measurements * 1e200]), reductions)[0]
+    reducer = ViewReducer(8).fit(Views([measurements * 1e-200]))
+    rows = reducer.transform(Views([measurements * 1e200]))[0]
     np.testing.assert_allclose(np.linalg.norm(rows, axis=1), 1, rtol=1e-5)
 
 
@@ -110,3 +110,11 @@ def test_a_new_zero_is_shifted_alike_when_sparse(measurements):
     np.testing.assert_allclose(
         scale_rows(sparse.csr_array(new), scaling).toarray(), scale_rows(new, scaling), rtol=1e-6
     )
+
+
+def test_points_are_the_plain_principal_components(counts, measurements):
+    views, reducer = Views([measurements, counts]), ViewReducer(8)
+    for view, points in enumerate(reducer.points(reducer.fit_transform(views))):
+        expected = PCA(points.shape[1]).fit_transform(reducer.scale(views, view, slice(None)))
+        expected /= np.sqrt(expected.var(axis=0).sum())
+        np.testing.assert_allclose(abs(points), abs(expected), atol=1e-3)

@@ -1,0 +1,124 @@
+"""The one way from checked views to principal components."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+
+from .._input.blocks import is_lazy, map_blocks
+from .._input.matrices import Matrix, compact, row_blocks, sample_rows, values_per_row
+from .._input.scaling import guess_kind, scale_rows
+from .._input.views import Views, presence_of, read_view
+from .batches import fit_batches, remove_batches
+from .components import coordinates, fit_reduction
+
+# The axes come from a sample of about this many values, within these numbers of rows. A larger
+# sample finds fainter components, more slowly.
+_SAMPLE_VALUES, _SAMPLE_ROWS = 2**23, (5_000, 20_000)
+
+
+class ViewReducer(BaseEstimator):
+    """Scale each view by what it holds, take its principal components, and remove the batches.
+
+    The result, called ``components`` everywhere, is float32 of shape (n_views, n, 1 + width), and
+    0 where a view is missing or narrower. It is partly whitened, and each row has length 1. Column
+    0 was a constant before that, so the direction keeps what the length said. ``points`` turns it
+    into plain principal components. The fit sees a bounded sample, and the rest is linear in the
+    values. Views may be dense, sparse or Dask arrays.
+
+    Parameters
+    ----------
+    n_components : int
+        The most components of each view.
+    scaling : sequence of str, optional
+        Each view's kind, or "auto" to guess it.
+    verbose : bool
+        Show a progress bar over the blocks of Dask arrays.
+
+    Attributes
+    ----------
+    kinds_ : list of str
+    reductions_ : list of Reduction
+    batch_model_ : BatchModel or None
+    confounded_ : bool
+        Whether the batches were left in, because they could not be told from the classes.
+    """
+
+    def __init__(
+        self, n_components: int = 128, scaling: Sequence[str] | None = None, verbose: bool = False
+    ) -> None:
+        self.n_components = n_components
+        self.scaling = scaling
+        self.verbose = verbose
+
+    def fit(self, views: Views) -> Self:
+        """Learn the scalings, the axes and the batches' effects."""
+        self.fit_transform(views)
+        return self
+
+    def fit_transform(self, views: Views, sample: np.ndarray | None = None) -> np.ndarray:
+        """Fit, and return the components. Batches are learned from the first rows in ``sample``."""
+        present = presence_of(views).T
+        self.kinds_, self.reductions_ = [], []
+        for view, kind in enumerate(self.scaling or ["auto"] * len(present)):
+            most = np.clip(_SAMPLE_VALUES // values_per_row(views.arrays[view]), *_SAMPLE_ROWS)
+            rows = sample_rows(np.flatnonzero(present[view]), most)
+            values = compact(read_view(views, view, rows if len(rows) else np.zeros(1, np.intp)))
+            self.kinds_.append(guess_kind(values) if kind == "auto" else kind)
+            self.reductions_.append(fit_reduction(values, self.kinds_[-1], self.n_components))
+        components = self._project(views)
+
+        self.batch_model_, self.confounded_ = None, False
+        if views.batch is not None:
+            sample = np.random.default_rng(0).permutation(len(views)) if sample is None else sample
+            if pd.Series(views.batch[sample]).nunique() > 1:
+                self.batch_model_ = fit_batches(components, present, views.batch, sample)
+                self.confounded_ = self.batch_model_ is None
+        return self._correct(components, views)
+
+    def transform(self, views: Views) -> np.ndarray:
+        """Return the components of new rows. A new batch's effect is estimated from these rows."""
+        return self._correct(self._project(views), views)
+
+    def points(self, components: np.ndarray) -> list[np.ndarray]:
+        """Return each view's plain (n, rank) principal components, whose variances sum to 1.
+
+        Where a view is missing they are 0, which is its mean.
+        """
+        points = []
+        for rows, reduction in zip(components, self.reductions_, strict=True):
+            rank, total = reduction.basis.shape[1], np.sum(reduction.variances)
+            gains = np.linalg.norm(reduction.basis, axis=0) * np.sqrt(rank * total, dtype="f4")
+            points.append(coordinates(rows[:, : 1 + rank]) / gains)
+        return points
+
+    def scale(self, views: Views, view: int, rows: slice | np.ndarray) -> Matrix:
+        """Return some scaled rows of a view, over ``reductions_[view].scaling.columns``."""
+        return scale_rows(read_view(views, view, rows), self.reductions_[view].scaling)
+
+    def _project(self, views: Views) -> np.ndarray:
+        if is_lazy(views):
+            by_row = map_blocks(self._project_by_row, views, "Reducing", self.verbose)
+            return by_row.transpose(1, 0, 2)
+        width = 1 + max(reduction.basis.shape[1] for reduction in self.reductions_)
+        components = np.zeros((len(self.reductions_), len(views), width), np.float32)
+        for view, reduction in enumerate(self.reductions_):
+            rank = reduction.basis.shape[1]
+            for rows in row_blocks(views.arrays[view], 2**18):  # small enough to stay in the cache
+                block = components[view, rows]
+                block[:, 0] = max(rank, 1) ** -0.5
+                block[:, 1 : 1 + rank] = reduction.project(read_view(views, view, rows))
+                block /= np.sqrt(np.einsum("ij,ij->i", block, block, dtype=np.float64))[:, None]
+        if views.mask is not None:
+            components[~views.mask.T] = 0
+        return components
+
+    def _project_by_row(self, views: Views) -> np.ndarray:
+        return self._project(views).transpose(1, 0, 2)
+
+    def _correct(self, components: np.ndarray, views: Views) -> np.ndarray:
+        if self.batch_model_ is not None and views.batch is not None:
+            remove_batches(self.batch_model_, components, presence_of(views).T, views.batch)
+        return components
