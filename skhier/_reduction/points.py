@@ -1,0 +1,106 @@
+"""Plain coordinates of the rows, in which groups are judged and new rows are placed.
+
+Learned or smoothed vectors make even noise look clustered, so these coordinates learn nothing
+from the tree or from neighbours: they are the principal components of the scaled views.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import linalg
+
+from .._input.blocks import map_blocks
+from .._input.matrices import row_blocks
+from .._input.views import Views, presence_of, replace_views
+from .components import unit
+from .reducer import ViewReducer
+
+# Components of one view, and of all together. More tell finer groups apart, and cost time.
+_MOST_PER_VIEW, _MOST_IN_ALL = 100, 300
+_COVARIANCE_ROWS = 20_000
+# A long text keeps more of its length on the axes than a short one on the same topic.
+_COMPARED_BY_ANGLE = ("counts", "frequencies")
+
+
+class Projection(NamedTuple):
+    """The map from checked views to points."""
+
+    reducer: ViewReducer
+    covariance: np.ndarray  # of the points, from which a missing view is predicted
+
+    def locate(self, views: Views) -> np.ndarray:
+        """Return the points, each from its own row alone. Only the fit's batches are removed."""
+        return fill_missing_views(_project(self.reducer, views), self.covariance)
+
+
+def fit_points(views: Views, model: Any = None) -> tuple[Projection, np.ndarray]:
+    """Return the projection, and the rows' float32 points with the batches removed.
+
+    Each view's variances sum to about 1. A narrow view keeps its own scaled columns, in which ties
+    show. ``model`` is an estimator that was fitted on these views, and lends its reducer or its
+    choice of scalings. Dask arrays are reduced on the workers.
+    """
+    reducer = getattr(model, "reducer_", None)
+    if reducer is not None and _can_serve(reducer, views):
+        points = _project(reducer, views)
+    else:
+        kinds = getattr(model, "scaling_", {})
+        scaling = [kinds.get(name, "auto") for name in views.view_names]
+        reducer = ViewReducer(_count_components(views), scaling, getattr(model, "verbose", False))
+        points = _join_views(reducer, reducer.fit_transform(views), views)
+    sample = np.nan_to_num(points[:: -(-len(points) // _COVARIANCE_ROWS)]).astype(np.float64)
+    covariance = sample.T @ sample / len(sample)
+    return Projection(reducer, covariance), fill_missing_views(points, covariance)
+
+
+def fill_missing_views(points: np.ndarray, covariance: np.ndarray) -> np.ndarray:
+    """Replace NaN, in place, by a linear prediction from the views that the row has."""
+    rows = np.flatnonzero(np.isnan(points.sum(axis=1)))
+    patterns, which = np.unique(np.isnan(points[rows]), axis=0, return_inverse=True)
+    for number, lost in enumerate(patterns):
+        alike, known = rows[which.ravel() == number], covariance[np.ix_(~lost, ~lost)]
+        slopes = linalg.pinvh(known, rtol=1e-3) @ covariance[np.ix_(~lost, lost)]
+        points[np.ix_(alike, lost)] = points[np.ix_(alike, ~lost)] @ slopes
+    return points
+
+
+def _count_components(views: Views) -> int:
+    return max(2, min(_MOST_PER_VIEW, _MOST_IN_ALL // len(views.arrays)))
+
+
+def _can_serve(reducer: ViewReducer, views: Views) -> bool:
+    """A model may have ignored the batches, and one from an old file has no variances."""
+    saw_batches = views.batch is None or reducer.batch_model_ is not None or reducer.confounded_
+    return saw_batches and all(part.variances is not None for part in reducer.reductions_)
+
+
+def _project(reducer: ViewReducer, views: Views) -> np.ndarray:
+    if views.batch is not None:
+        seen = set(reducer.batch_model_.names if reducer.batch_model_ else ())
+        batch = np.array([name if name in seen else None for name in views.batch], object)
+        views = replace_views(views, batch=batch)
+
+    def project_block(block: Views) -> np.ndarray:
+        return _join_views(reducer, reducer.transform(block), block)
+
+    return map_blocks(project_block, views, "Locating", reducer.verbose)
+
+
+def _join_views(reducer: ViewReducer, components: np.ndarray, views: Views) -> np.ndarray:
+    """Return the views' points side by side, with NaN where a row lacks the view."""
+    count, blocks = _count_components(views), []
+    for rows in row_blocks(components[0]):
+        parts = []
+        for view, part in enumerate(reducer.points(components[:, rows])):
+            basis, variances = reducer.reductions_[view].basis, reducer.reductions_[view].variances
+            if 0 < len(basis) <= count:
+                # Rounded, so that values that were tied are tied again.
+                part = (part @ (basis / np.linalg.norm(basis, axis=0)).T).round(5)
+            elif reducer.kinds_[view] in _COMPARED_BY_ANGLE:
+                part = unit(part[:, :count])
+            elif part.shape[1] > count:
+                part = part[:, :count] * np.sqrt(variances.sum() / variances[:count].sum())
+            part = part if part.shape[1] else np.zeros((len(part), 1))  # a constant view
+            parts.append(np.where(presence_of(views)[rows, view, None], part, np.nan))
+        blocks.append(np.hstack(parts, dtype=np.float32))
+    return np.concatenate(blocks)

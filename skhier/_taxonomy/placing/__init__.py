@@ -1,0 +1,17 @@
+"""New rows: their coordinates, their places among the groups, and the groups that they add."""
+
+from .new_groups import place_update
+from .placer import USUAL_SHARE, Placer, fit_placer, place_points, row_confidence
+from .space import Space, fit_space, locate_rows
+
+__all__ = [
+    "USUAL_SHARE",
+    "Placer",
+    "Space",
+    "fit_placer",
+    "fit_space",
+    "locate_rows",
+    "place_points",
+    "place_update",
+    "row_confidence",
+]

@@ -1,0 +1,59 @@
+"""From the rows that a user gives to points that can be compared with those of the fit."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..._input.blocks import is_lazy
+from ..._input.gate import check_values
+from ..._input.schema import Schema, conform_views, schema_of
+from ..._input.views import Views
+from ..._reduction.points import Projection, fit_points
+from ..._saving.taxonomy_format_2 import OldProjection
+from ..groups import Groups
+from .batches import estimate_shift
+from .placer import Placer
+from .scales import check_scales, measure_scales
+
+
+class Space(NamedTuple):
+    """All that turns new rows into points."""
+
+    schema: Schema
+    projection: Projection | OldProjection
+    shifts: dict[str, np.ndarray] | None  # by batch, after projection. None leaves all batches in
+    scales: np.ndarray  # (n_views, 3) what the training values looked like
+
+
+def fit_space(views: Views, model: Any = None) -> tuple[Space, np.ndarray]:
+    """Return the space of checked views and their points. ``model`` was fitted on them."""
+    projection, points = fit_points(views, model)
+    names = () if views.batch is None else pd.unique(views.batch[pd.notna(views.batch)])
+    shifts = dict.fromkeys(names, np.zeros(points.shape[1], np.float32))
+    is_confounded, scales = projection.reducer.confounded_, measure_scales(views)
+    return Space(schema_of(views), projection, None if is_confounded else shifts, scales), points
+
+
+def locate_rows(
+    space: Space, placer: Placer, points: np.ndarray, groups: Groups, X: Any
+) -> tuple[Views, np.ndarray, Space]:
+    """Return new rows as views and as points, and the space with their batches' shifts added.
+
+    Dask arrays stay lazy, and are checked and reduced on the workers.
+    """
+    views = conform_views(X, space.schema, "Taxonomy")
+    if len(views) == 0:
+        raise ValueError("X has 0 sample(s), while a minimum of 1 is required.")
+    views = views if is_lazy(views) else check_values(views)
+    found = space.projection.locate(views)
+    check_scales(views, space.scales)
+    if views.batch is None or space.shifts is None:
+        return views, found, space
+    estimate = getattr(space.projection, "estimate_shift", estimate_shift)
+    shifts = dict(space.shifts)
+    for name, rows in pd.Series(views.batch).groupby(views.batch).indices.items():
+        if name not in shifts:
+            shifts[name] = estimate(found[rows], points[placer.rows], groups.labels[placer.rows])
+        found[rows] -= shifts[name]
+    return views, found, space._replace(shifts=shifts)
