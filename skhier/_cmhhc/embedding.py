@@ -1,6 +1,5 @@
 """The learned map from a row's components to its vector. It needs NumPy alone."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +8,7 @@ from .._input.matrices import row_blocks
 from .._reduction.components import coordinates, unit
 from .agreement import Agreement, fill_missing
 
-# An array or a tensor: fine-tuning differentiates these same formulas.
+# An array or a tensor: training differentiates the same formula.
 Array = Any
 
 # Points are lifted off the origin by this many deviations of a typical direction before they get
@@ -20,7 +19,10 @@ _PLAIN_WIDTH = 32
 
 
 class Embedder(NamedTuple):
-    """All that turns components into learned vectors."""
+    """All that turns components into learned vectors.
+
+    Saved models hold it, so its meaning is fixed. A stage that is left out has empty arrays.
+    """
 
     agreement: Agreement
     layers: list[list[np.ndarray]]  # of encoders and head: [weights, biases], stacked by view
@@ -28,44 +30,43 @@ class Embedder(NamedTuple):
     own_gains: np.ndarray  # (n_views, columns), for each view's own leading components
     own_weights: np.ndarray  # (n_views,)
     shares: list[float]  # of the fused vector's squared length: aligned, correlated, own
-    metric: np.ndarray  # (fused width, learned width); if empty, ``embed`` stops at the fusion
+    metric: np.ndarray  # (fused width, learned width); if empty, the vectors are the fused ones
     offset: np.ndarray
 
+    def transform(self, components: np.ndarray, present: np.ndarray) -> np.ndarray:
+        """Return the rows' vectors of length 1. Missing views are filled in, in place."""
+        fill_missing(components, present, self.agreement)
+        weights = pooling_weights(self.agreement, present)
+        vectors = None
+        for rows in row_blocks(components[0], 2**21 // len(components)):
+            block = self._fuse(components[:, rows], weights[:, rows])
+            if self.metric.size:
+                block = unit(block @ self.metric + self.offset)
+            if vectors is None:
+                vectors = np.empty((present.shape[1], block.shape[1]), np.float32)
+            vectors[rows] = block
+        return np.asarray(vectors)
 
-def embed(embedder: Embedder, components: np.ndarray, present: np.ndarray) -> np.ndarray:
-    """Return the rows' vectors of length 1. Missing views are filled in, in place."""
-    fill_missing(components, present, embedder.agreement)
-    weights = pooling_weights(embedder.agreement, present)
-    vectors = None
-    for rows in row_blocks(components[0], 2**21 // len(components)):
-        aligned = _run_networks(embedder.layers, components[:, rows])
-        block = fuse(embedder, aligned, components[:, rows], weights[:, rows])
-        if embedder.metric.size:
-            block = unit(block @ embedder.metric + embedder.offset)
-        if vectors is None:
-            vectors = np.empty((present.shape[1], block.shape[1]), np.float32)
-        vectors[rows] = block
-    return np.asarray(vectors)
+    def _fuse(self, components: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Join what the networks align, what CCA finds shared, and each view's own components."""
+        own = unit(components[:, :, : self.own_gains.shape[1]] * self.own_gains[:, None])
+        own = np.hstack(list(own * self.own_weights[:, None, None] ** 0.5))
+        if not self.layers:
+            return unit(own)
+        aligned = pool_views(_run_networks(self.layers, components), weights) - self.aligned_mean
+        means, axes = self.agreement.means, self.agreement.axes
+        correlated = pool_views(
+            (components[:, :, : means.shape[1]] - means[:, None]) @ axes, weights
+        )
+        blocks = zip(self.shares, (aligned, correlated, own), strict=True)
+        return unit(np.hstack([share**0.5 * unit(block) for share, block in blocks]))
 
 
-def fuse(
-    embedder: Embedder,
-    aligned: Array | None,
-    components: Array,
-    weights: Array,
-    concatenate: Callable[..., Array] = np.concatenate,
-) -> Array:
-    """Join what the networks align, what CCA finds shared, and each view's own components."""
-    agreement, gains = embedder.agreement, embedder.own_gains
-    own = unit(components[:, :, : gains.shape[1]] * gains[:, None])
-    own = concatenate(list(own * embedder.own_weights[:, None, None] ** 0.5), axis=1)
-    if aligned is None:
-        return unit(own)
-    centred = components[:, :, : agreement.means.shape[1]] - agreement.means[:, None]
-    correlated = pool_views(centred @ agreement.axes, weights)
-    blocks = pool_views(aligned, weights) - embedder.aligned_mean, correlated, own
-    parts = [share**0.5 * unit(block) for share, block in zip(embedder.shares, blocks, strict=True)]
-    return unit(concatenate(parts, axis=1))
+def aligned_only(layers: list[Any], mean: np.ndarray, view_weights: np.ndarray) -> Embedder:
+    """Return the embedder whose fused vectors are the aligned ones alone."""
+    rows, maps = (np.empty((len(view_weights), *shape), np.float32) for shape in ([0], [0, 0]))
+    agreement = Agreement(rows, maps, maps, view_weights, 0.0)
+    return Embedder(agreement, layers, mean, rows, view_weights, [1.0, 0.0, 0.0], maps[0], rows[0])
 
 
 def plain_points(embedder: Embedder, components: np.ndarray) -> np.ndarray:
@@ -97,9 +98,7 @@ def to_sphere(points: np.ndarray) -> np.ndarray:
     return unit(np.pad(points, ((0, 0), (0, 1)), constant_values=height))
 
 
-def _run_networks(layers: list[list[np.ndarray]], components: np.ndarray) -> np.ndarray | None:
-    if not layers:
-        return None
+def _run_networks(layers: list[list[np.ndarray]], components: np.ndarray) -> np.ndarray:
     values = components[:, :, : layers[0][0].shape[1]]
     for depth, (weights, biases) in enumerate(layers):
         values = (values.clip(min=0) if depth else values) @ weights + biases

@@ -1,16 +1,12 @@
-"""The neighbour graph, on the CPU or a GPU, and smoothing over it."""
+"""The neighbour graph, on the CPU or a GPU."""
 
 import numpy as np
 from scipy import sparse
-from sklearn.preprocessing import normalize
 
 from .._neighbors import nearest_neighbors
-from .embedding import unit
 
 # Up to this many rows, a CPU finds the neighbours sooner than torch is imported.
 _FEW_ROWS = 20_000
-# Steps of the smoothing walk. More matter only where ``smoothing`` is above 0.9.
-_SMOOTHING_STEPS = 15
 
 
 def link_neighbors(
@@ -44,14 +40,3 @@ def neighbor_graph(neighbors: np.ndarray) -> sparse.csr_array:
     parts = weights, neighbors.astype(index).ravel(), np.arange(n + 1, dtype=index) * k
     named = sparse.csr_array(parts, (n, n))
     return sparse.csr_array(named + named.T)
-
-
-def smooth(vectors: np.ndarray, graph: sparse.csr_array, strength: float) -> np.ndarray:
-    """Return unit vectors, each the mean over where a random walk from its row stops.
-
-    The walk goes on with probability ``strength``. Each step costs O(edges x d).
-    """
-    step, spread = normalize(graph, "l1") * np.float32(strength), vectors
-    for _ in range(_SMOOTHING_STEPS):
-        spread = step @ spread + np.float32(1 - strength) * vectors
-    return unit(spread)

@@ -1,14 +1,13 @@
 """Learn a metric from mined pairs, in closed form."""
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy import sparse
+from sklearn.preprocessing import normalize
 
 from .._input.axes import principal_axes
 from .._neighbors import nearest_neighbors
 from .embedding import lift_height, to_sphere
-from .mining import weigh_positives
+from .graph import neighbor_graph
 
 # The metric works on this many leading axes of the fused vectors. More cost cubic time.
 _WIDTH = 300
@@ -19,35 +18,36 @@ _RIDGE, _LARGEST_RIDGE = 1.7, 0.04
 _KEPT_VARIANCE = 0.995
 
 
-class Metric(NamedTuple):
-    """The map from fused vectors to learned ones, before they get length 1."""
-
-    matrix: np.ndarray
-    offset: np.ndarray
-    neighbors: np.ndarray | None  # of the fused vectors, if any pairs were mined
-
-
-def learn_metric(fused: np.ndarray, n_neighbors: int | None, metric_size: int) -> Metric:
-    """Centre the vectors, whiten them by the mined pairs, narrow them and lift them.
-
-    With ``n_neighbors=None`` no pairs are mined, and nothing is whitened.
-    """
+def learn_metric(
+    fused: np.ndarray, n_neighbors: int, metric_size: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the matrix and offset that centre, whiten by mined pairs, narrow and lift vectors."""
     mean = fused.mean(axis=0)
     axes = principal_axes(fused, mean, max(_WIDTH, metric_size))[1]
     if not axes.size:
-        return Metric(np.zeros((fused.shape[1], 1), np.float32), np.ones(1, np.float32), None)
+        return np.zeros((fused.shape[1], 1), np.float32), np.ones(1, np.float32)
     points = (fused - mean) @ axes
-    whitening, neighbors = np.eye(points.shape[1], dtype=np.float32), None
-    if n_neighbors is not None:
-        neighbors = nearest_neighbors(points, n_neighbors)[0]
-        whitening = whiten_pairs(points, weigh_positives(neighbors))
-        # Neighbours in the first metric are more often of one class, so they give a better one.
-        better = nearest_neighbors(to_sphere(points @ whitening), n_neighbors)[0]
-        whitening = whiten_pairs(points, weigh_positives(better))
-    matrix, height = _narrow(points, whitening, metric_size)
+    whitening = whiten_pairs(points, weigh_positives(nearest_neighbors(points, n_neighbors)[0]))
+    # Neighbours in the first metric are more often of one class, so they give a better one.
+    better = nearest_neighbors(to_sphere(points @ whitening), n_neighbors)[0]
+    matrix, height = _narrow(points, whiten_pairs(points, weigh_positives(better)), metric_size)
     offset = np.append(-mean @ axes @ matrix, height)[:metric_size]
     matrix = np.pad(axes @ matrix, [(0, 0), (0, 1)])[:, :metric_size]
-    return Metric(matrix.astype(np.float32), offset.astype(np.float32), neighbors)
+    return matrix.astype(np.float32), offset.astype(np.float32)
+
+
+def weigh_positives(neighbors: np.ndarray) -> sparse.csr_array:
+    """Return the hard positives: rows two steps apart on the graph that are no neighbours.
+
+    A pair's weight is the squared chance that two steps lead from one row to the other, which is
+    high if they share many neighbours. Such rows differ as two members of one class do, and in the
+    ways that distance makes too much of. The cost is O(n k^2) for k neighbours.
+    """
+    step = normalize(neighbor_graph(neighbors), "l1")
+    walks = step @ step
+    walks.data **= 2
+    walks.setdiag(0)
+    return walks - walks * (step > 0)
 
 
 def whiten_pairs(points: np.ndarray, pairs: sparse.csr_array) -> np.ndarray:

@@ -1,83 +1,99 @@
-"""CMHHC's parameters, checked and with each "auto" resolved for the data at hand."""
-
-from __future__ import annotations
+"""Check CMHHC's parameters, pick the route, and resolve each "auto" for the data at hand."""
 
 import warnings
 from collections.abc import Callable, Mapping
+from functools import partial
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from .._input.parameters import check_integer, check_option, check_real
 from .._input.scaling import KINDS
 from .._input.views import Views
-from .fusion import MOST_LEARNED_ROWS
-from .settings import AlignmentSettings, FineTuneSettings, FusionSettings, MiningSettings
+from .fast import FAST
+from .paper.stages import PAPER
+from .route import MOST_MINED_ROWS, Settings
 
-if TYPE_CHECKING:
-    from .estimator import CMHHC
+ROUTES = {"fast": FAST, "paper": PAPER}
 
 _MOST_VIEWS = 64
 _MOST_COMPONENT_VALUES = 2**33  # 32 GiB
-_LOWEST_INTEGERS = {
-    "n_neighbors": 1,
-    "latent_size": 1,
-    "pretrain_steps": 0,
-    "finetune_steps": 0,
-    "n_init": 1,
-}
-_LOWEST_UNLESS_AUTO = {
-    "k_pos": 1,
-    "k_neg": 1,
-    "metric_size": 1,
-    "align_steps": 0,
-    "disk_steps": 0,
-    "batch_size": 2,
+# These have a value of their own on both routes. All others are "auto" until they are given.
+_PLAIN_DEFAULTS = {"tau": 0.5, "n_init": 1}
+# On the fast route, only the alignment of several views reads these.
+_ABOUT_ALIGNMENT = {
+    *("tau", "fusion", "hidden_sizes", "latent_size", "head_sizes", "noise"),
+    *("align_steps", "batch_size", "learning_rate", "n_init"),
 }
 
 
-def check_parameters(model: CMHHC) -> None:
-    """Raise for the first parameter that is out of range."""
-    for name, lowest in _LOWEST_INTEGERS.items():
-        check_integer(name, getattr(model, name), lowest)
-    for name in ("tau", "tau_c", "learning_rate", "finetune_learning_rate", "disk_learning_rate"):
-        check_real(name, getattr(model, name), 0, ends="()")
-    if model.n_jobs is not None and (not isinstance(model.n_jobs, Integral) or model.n_jobs == 0):
-        raise ValueError(f"n_jobs must be None or a non-zero integer; got {model.n_jobs!r}.")
-    check_real("margin", model.margin, 0)
-    check_real("smoothing", model.smoothing, 0, 1)
-    check_option("negatives", model.negatives, ("relaxed", "strict"))
-    check_option("disk_init", model.disk_init, ("tree", "random"))
-    for name, lowest in _LOWEST_UNLESS_AUTO.items():
-        if not _is_auto(getattr(model, name)):
-            check_integer(f"{name}, unless it is 'auto',", getattr(model, name), lowest)
-    if not _is_auto(model.noise):
-        check_real("noise, unless it is 'auto',", model.noise, 0)
-    if not _is_auto(model.hidden_sizes):
-        _check_entries("hidden_sizes", model.hidden_sizes, check_integer, 1)
-    _check_entries("head_sizes", model.head_sizes, check_integer, 1)
-    if len(model.head_sizes) == 0:
-        raise ValueError("head_sizes needs at least one layer.")
-    _check_shares("loss_weights", model.loss_weights, 3)
-    _check_shares("fusion", model.fusion, 3)
-    if model.device not in ("auto", "cpu"):
+def _check_sizes(name: str, values: Any, fewest: int = 0) -> None:
+    _check_entries(name, values, check_integer, 1)
+    if len(values) < fewest:
+        raise ValueError(f"{name} needs at least one layer.")
+
+
+def _check_shares(name: str, values: Any, count: int = 3) -> None:
+    _check_entries(name, values, check_real, 0)
+    if len(values) != count or not any(values):
+        raise ValueError(f"{name} must hold {count} numbers, not all 0; got {values!r}.")
+
+
+def _check_entries(name: str, values: Any, check: Callable[..., None], lowest: int) -> None:
+    if not isinstance(values, list | tuple | np.ndarray) or np.ndim(values) != 1:
+        raise ValueError(f"{name} must be a sequence of numbers; got {values!r}.")
+    for value in values:
+        check(f"Each entry of {name}", value, lowest)
+
+
+_RANGES: dict[Callable[[str, Any], None], str] = {
+    partial(check_integer, low=0): "pretrain_steps align_steps finetune_steps disk_steps",
+    partial(check_integer, low=1): "n_neighbors k_pos k_neg n_init",
+    partial(check_integer, low=1): "n_components latent_size metric_size",
+    partial(check_integer, low=2): "batch_size",
+    partial(check_real, low=0): "margin noise",
+    partial(check_real, low=0, ends="()"): "tau tau_c",
+    partial(
+        check_real, low=0, ends="()"
+    ): "learning_rate finetune_learning_rate disk_learning_rate",
+    partial(check_option, options=("relaxed", "strict")): "negatives",
+    partial(check_option, options=("tree", "random")): "disk_init",
+    partial(_check_sizes, fewest=1): "head_sizes",
+    _check_sizes: "hidden_sizes",
+    _check_shares: "loss_weights fusion",
+}
+
+
+def check_parameters(parameters: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    """Return the name of the route, and the settings for it that the user gave."""
+    check_option("method", parameters["method"], ("auto", *ROUTES))
+    if (n_jobs := parameters["n_jobs"]) is not None and not (
+        isinstance(n_jobs, Integral) and n_jobs
+    ):
+        raise ValueError(f"n_jobs must be None or a non-zero integer; got {n_jobs!r}.")
+    if parameters["device"] not in ("auto", "cpu"):
         from .._device import resolve_device
 
-        resolve_device(model.device)
+        resolve_device(parameters["device"])
+    given = {}
+    for check, names in _RANGES.items():
+        for name in names.split():
+            if name in _PLAIN_DEFAULTS or not _is_auto(parameters[name]):
+                check(name, value := parameters[name])
+                value = np.array(value).tolist()  # plain types, which compare and cache alike
+                if value != _PLAIN_DEFAULTS.get(name):
+                    given[name] = tuple(value) if isinstance(value, list) else value
+    return _pick_route(parameters["method"], given), given
 
 
-def check_limits(model: CMHHC, views: Views) -> None:
+def check_limits(parameters: dict[str, Any], views: Views) -> None:
     """Raise if the shape of the views is past a limit."""
-    if not _is_auto(model.n_components):
-        check_integer("n_components, unless it is 'auto',", model.n_components, 1)
+    method, given = check_parameters(parameters)
     if len(views.arrays) > _MOST_VIEWS:
         raise ValueError(f"CMHHC takes at most {_MOST_VIEWS} views; got {len(views.arrays)}.")
-    n_values = (
-        len(views.arrays)
-        * len(views)
-        * min(_n_components(model, len(views)), max(views.view_sizes))
-    )
+    width = (ROUTES[method].automatic(len(views), len(views), given) | given)["n_components"]
+    n_values = len(views.arrays) * len(views) * min(width, max(views.view_sizes))
     if n_values > _MOST_COMPONENT_VALUES:
         raise ValueError(
             f"Views x rows x components is {n_values:,}, above the limit of "
@@ -85,84 +101,48 @@ def check_limits(model: CMHHC, views: Views) -> None:
         )
 
 
-def fusion_settings(model: CMHHC, views: Views, n_distinct: int) -> FusionSettings:
-    """Fewer rows are memorised sooner, so they get more noise and fewer steps."""
-    n_rows = min(n_distinct, MOST_LEARNED_ROWS)
-    n_steps = int(_resolve(model.align_steps, np.clip(n_rows / 8, 150, 1250)))
-    alignment = AlignmentSettings(
-        n_inputs=1 + int(_resolve(model.n_components, np.clip(n_rows // 4, 16, 128))),
-        hidden_sizes=_hidden_sizes(model, n_steps),
-        latent_size=model.latent_size,
-        head_sizes=tuple(model.head_sizes),
-        pretrain_steps=model.pretrain_steps,
-        align_steps=n_steps,
-        stop_early=_is_auto(model.align_steps),
-        batch_size=int(_resolve(model.batch_size, np.clip(n_rows // 10, 128, 256))),
-        learning_rate=float(model.learning_rate),
-        noise=float(_resolve(model.noise, np.clip(35 / n_rows**0.5, 0.3, 1.0))),
-        tau=float(model.tau),
-        loss_weights={
-            "reconstruction": model.loss_weights[0],
-            "contrastive": model.loss_weights[1],
-        },
-        n_init=model.n_init,
-    )
-    return FusionSettings(
-        scaling=_scaling(model.scaling, views.view_names),
-        n_components=_n_components(model, len(views)),
-        view_weights=_view_weights(model.view_weights, views),
-        fusion=tuple(model.fusion),
-        alignment=alignment,
-        device=model.device,
-    )
-
-
-def mining_settings(model: CMHHC, n_mined: int) -> MiningSettings:
-    """Cap the counts, so that an anchor's two neighbourhoods always leave it a negative."""
-    most = (n_mined - 2) // 2
-    automatic = {
-        "n_neighbors": 10,
-        "k_pos": np.clip(n_mined // 10, 3, 15),
-        "k_neg": max(n_mined // 3, 1),
-    }
-    counts = []
-    for name, default in automatic.items():
-        count = _resolve(getattr(model, name), default)
-        if count > most and count != default:
+def resolve_settings(parameters: dict[str, Any], views: Views, n_distinct: int) -> Settings:
+    """Return every parameter's value for this fit, and under ``given`` those that the user set."""
+    method, given = check_parameters(parameters)
+    values = parameters | ROUTES[method].automatic(len(views), n_distinct, given) | given
+    n_mined = min(n_distinct, MOST_MINED_ROWS)
+    most = (n_mined - 2) // 2  # so that an anchor's two neighbourhoods always leave it a negative
+    for name in ("n_neighbors", "k_pos", "k_neg"):
+        if given.get(name, 0) > most:
             warnings.warn(
-                f"{name}={count} is too large for the {n_mined:,} distinct rows that are mined, "
-                f"so {most} is used.",
-                stacklevel=5,
+                f"{name}={given[name]} is too large for the {n_mined:,} distinct rows that are "
+                f"mined, so {most} is used.",
+                stacklevel=4,
             )
-        counts.append(int(min(count, most)))
-    return MiningSettings(counts[0], counts[1], counts[2], model.negatives == "strict")
+        values[name] = int(np.clip(values[name], 1, most))
+    values["scaling"] = _scaling(values["scaling"], views.view_names)
+    values["view_weights"] = _view_weights(values["view_weights"], views)
+    return Settings(**values | {"method": method, "given": given})
 
 
-def fine_tune_settings(model: CMHHC) -> FineTuneSettings:
-    """Return the settings of the joint training."""
-    rate, triplet_weight = float(model.finetune_learning_rate), float(model.loss_weights[2])
-    return FineTuneSettings(model.finetune_steps, rate, float(model.margin), triplet_weight)
+def warn_of_idle_settings(settings: Settings, view_weights: np.ndarray) -> None:
+    """Name the settings that had no effect, because there were no two views to align."""
+    idle = _ABOUT_ALIGNMENT if settings.method == "fast" else {"tau"}
+    if np.count_nonzero(view_weights) < 2 and (names := sorted(idle & settings.given.keys())):
+        warnings.warn(
+            f"Only one view counts in this fit, so nothing is aligned, and {', '.join(names)} "
+            "had no effect.",
+            stacklevel=4,
+        )
 
 
-def metric_size(model: CMHHC, n_rows: int) -> int:
-    """Many rows get narrower vectors, which bounds the memory and speeds up the search."""
-    return int(_resolve(model.metric_size, np.clip(5_000_000 // n_rows, 48, 256)))
-
-
-def disk_steps(model: CMHHC) -> int:
-    """A good tree gains nothing from the disk, and a random start needs it."""
-    return int(_resolve(model.disk_steps, 0 if model.disk_init == "tree" else 500))
-
-
-def _hidden_sizes(model: CMHHC, n_steps: int) -> tuple[int, ...]:
-    """A second layer aligns better, but only after long training."""
-    if not _is_auto(model.hidden_sizes):
-        return tuple(map(int, model.hidden_sizes))
-    return (256,) if n_steps < 1000 else (256, 256)
-
-
-def _n_components(model: CMHHC, n_rows: int) -> int:
-    return int(_resolve(model.n_components, np.clip(10_000_000 // n_rows, 128, 256)))
+def _pick_route(method: str, given: dict[str, Any]) -> str:
+    """Return the first route that the method allows and that heeds every given setting."""
+    objections = []
+    for name in ROUTES if method == "auto" else [method]:
+        read = ROUTES[name].automatic(100, 100, {}) | _PLAIN_DEFAULTS
+        implied = ROUTES[name].implied
+        unread = [f"{k}={v!r}" for k, v in given.items() if k not in read and v != implied.get(k)]
+        if not unread:
+            return name
+        objections.append(f"method={name!r} does not read {', '.join(unread)}")
+    advice = "Leave out the one or the other" if method == "auto" else "Change or omit method"
+    raise ValueError(f"{', and '.join(objections)}. {advice}.")
 
 
 def _scaling(given: Any, names: tuple[str, ...]) -> tuple[str, ...]:
@@ -197,22 +177,5 @@ def _view_weights(given: Any, views: Views) -> tuple[float, ...] | None:
     return tuple(float(weight / max(given)) for weight in given)
 
 
-def _resolve(value: Any, automatic: float) -> float:
-    return automatic if _is_auto(value) else value
-
-
 def _is_auto(value: Any) -> bool:
     return isinstance(value, str) and value == "auto"
-
-
-def _check_entries(name: str, values: Any, check: Callable[..., None], lowest: int) -> None:
-    if not isinstance(values, list | tuple | np.ndarray) or np.ndim(values) != 1:
-        raise ValueError(f"{name} must be a sequence of numbers; got {values!r}.")
-    for value in values:
-        check(f"Each entry of {name}", value, lowest)
-
-
-def _check_shares(name: str, values: Any, count: int) -> None:
-    _check_entries(name, values, check_real, 0)
-    if len(values) != count or not any(values):
-        raise ValueError(f"{name} must hold {count} numbers, not all 0; got {values!r}.")

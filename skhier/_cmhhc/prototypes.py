@@ -8,7 +8,7 @@ from scipy import sparse
 from .._input.axes import principal_axes
 from .._input.matrices import row_blocks, sample_rows
 from .embedding import unit
-from .mining import MOST_MINED_ROWS
+from .route import MOST_MINED_ROWS
 
 # The finest partition has this many times the groups of the coarsest. Higher suits more classes.
 _SPAN = 6.7

@@ -1,5 +1,6 @@
 """The one way from checked views to principal components."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Self
 
@@ -62,7 +63,7 @@ class ViewReducer(BaseEstimator):
         """Fit, and return the components. Batches are learned from the first rows in ``sample``."""
         present = presence_of(views).T
         self.kinds_, self.reductions_ = [], []
-        for view, kind in enumerate(self.scaling or ["auto"] * len(present)):
+        for view, kind in enumerate(self._stated_kinds(views)):
             most = np.clip(_SAMPLE_VALUES // values_per_row(views.arrays[view]), *_SAMPLE_ROWS)
             rows = sample_rows(np.flatnonzero(present[view]), most)
             values = compact(read_view(views, view, rows if len(rows) else np.zeros(1, np.intp)))
@@ -97,6 +98,23 @@ class ViewReducer(BaseEstimator):
     def scale(self, views: Views, view: int, rows: slice | np.ndarray) -> Matrix:
         """Return some scaled rows of a view, over ``reductions_[view].scaling.columns``."""
         return scale_rows(read_view(views, view, rows), self.reductions_[view].scaling)
+
+    def key(self, views: Views) -> object:
+        """Return all that decides the components, apart from the views' values and batches."""
+        return self.n_components, self._stated_kinds(views)
+
+    def warn_if_confounded(self) -> None:
+        """Tell the user of an estimator's ``fit`` if the batches were left in."""
+        if self.confounded_:
+            warnings.warn(
+                "batch is confounded with the classes: the batches lie far apart and share no "
+                "groups, as when each holds one class. Removing them would remove the classes "
+                "too, so they are left in, and the tree may split by batch.",
+                stacklevel=4,
+            )
+
+    def _stated_kinds(self, views: Views) -> list[str]:
+        return list(self.scaling or ["auto"] * len(views.arrays))
 
     def _project(self, views: Views) -> np.ndarray:
         if is_lazy(views):

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._files import write_atomically
 from .._tree.dendrogram import Dendrogram
 from .._version import __version__
-from .migrations import FORMAT_VERSION, upgrade
+from .migrations import FORMAT_VERSION, upgrade, upgrade_parameters
 from .names import find_class, find_name
 from .stored import ESTIMATORS
 from .values import decode_value, encode_value
@@ -131,6 +131,7 @@ def _rebuild(manifest: dict[str, Any], archive: zipfile.ZipFile) -> Any:
         model = tree = read(manifest["tree"])
     else:
         parameters = {name: read(node) for name, node in manifest["parameters"].items()}
+        upgrade_parameters(manifest["kind"], parameters, manifest["format_version"])
         model = find_class(manifest["kind"], ESTIMATORS)(**parameters)
         if lost := set(manifest.get("attributes", _TREE_ATTRIBUTES)) - set(manifest["fitted"]):
             raise ValueError(f"it lacks {', '.join(sorted(lost))}")

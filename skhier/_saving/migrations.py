@@ -5,9 +5,17 @@ from typing import Any
 
 from sklearn.base import BaseEstimator
 
-from .stored import UPGRADES
+from .stored import PARAMETER_UPGRADES, UPGRADES
 
 FORMAT_VERSION = 3
+
+
+def upgrade_parameters(kind: str, parameters: dict[str, Any], version: int) -> dict[str, Any]:
+    """Change an estimator's stored parameters, in place, to those that it takes today."""
+    for old in range(version, FORMAT_VERSION):
+        if (old, kind) in PARAMETER_UPGRADES:
+            PARAMETER_UPGRADES[old, kind](parameters)
+    return parameters
 
 
 def upgrade(model: BaseEstimator, version: int) -> None:
@@ -16,6 +24,7 @@ def upgrade(model: BaseEstimator, version: int) -> None:
     for cls in type(model).__mro__:  # a user's subclass stores what its base does
         if not cls.__module__.startswith("skhier."):
             continue
+        upgrade_parameters(cls.__name__, state, version)
         for name, parameter in inspect.signature(cls).parameters.items():
             if parameter.default is not parameter.empty:
                 state.setdefault(name, parameter.default)

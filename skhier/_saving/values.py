@@ -12,7 +12,7 @@ from scipy import sparse
 from sklearn.frozen import FrozenEstimator
 
 from .._tree.dendrogram import Dendrogram
-from .migrations import FORMAT_VERSION, upgrade
+from .migrations import FORMAT_VERSION, upgrade, upgrade_parameters
 from .names import find_class, find_name
 from .stored import ESTIMATORS, RECORDS
 
@@ -115,6 +115,7 @@ def _put_together(node: dict[str, Any], fields: dict[str, Any]) -> Any:
         case "FrozenEstimator":
             return FrozenEstimator(fields["estimator"])
         case "estimator":
+            upgrade_parameters(node["name"], fields["parameters"], node["format_version"])
             model = find_class(node["name"], ESTIMATORS)(**fields["parameters"])
             vars(model).update(fields["fitted"])
             upgrade(model, node["format_version"])

@@ -18,53 +18,12 @@ from skhier.datasets import make_nested_views
 from skhier.metrics import aari
 from skhier.model_selection import AllRows
 
-QUICK = {
-    "hidden_sizes": (16,),
-    "latent_size": 8,
-    "pretrain_steps": 2,
-    "align_steps": 5,
-    "finetune_steps": 5,
-    "loss_weights": (1, 1, 1),
-    "random_state": 0,
-    "device": "cpu",
-}
-CHANGES = {
-    "tau": 0.1,
-    "tau_c": 1.0,
-    "n_neighbors": 5,
-    "k_pos": 6,
-    "k_neg": 25,
-    "negatives": "relaxed",
-    "margin": 3.0,
-    "view_weights": {"view_0": 1, "view_1": 3},
-    "fusion": (1, 0, 0),
-    "scaling": {"view_0": "none"},
-    "smoothing": 0.2,
-    "n_components": 5,
-    "hidden_sizes": (8, 8),
-    "latent_size": 4,
-    "head_sizes": (8, 4),
-    "metric_size": 5,
-    "loss_weights": (1, 1, 0),
-    "noise": 0.0,
-    "pretrain_steps": 0,
-    "align_steps": 9,
-    "finetune_steps": 0,
-    "batch_size": 16,
-    "learning_rate": 0.05,
-    "finetune_learning_rate": 0.05,
-    "n_init": 6,
-    "disk_init": "random",
-    "disk_steps": 9,
-    "disk_learning_rate": 0.1,
-    "random_state": 1,
-}
-NOT_ABOUT_THE_TREE = {"n_clusters", "view_sizes", "memory", "n_jobs", "device", "verbose"}
+QUICK = {"random_state": 0, "device": "cpu"}
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)]
 
 
 def quick(**parameters):
-    return CMHHC(**QUICK | parameters)
+    return CMHHC(**QUICK | {"align_steps": 5} | parameters)
 
 
 def nested_groups(children):
@@ -82,24 +41,9 @@ def fitted(views):
     return quick().fit(views)
 
 
-@parametrize_with_checks([quick(pretrain_steps=1, align_steps=1, finetune_steps=1, disk_steps=1)])
+@parametrize_with_checks([CMHHC(**QUICK)])
 def test_estimator_checks(estimator, check):
     check(estimator)
-
-
-def test_every_parameter_is_tried_below():
-    assert set(CHANGES) | NOT_ABOUT_THE_TREE == set(CMHHC().get_params())
-
-
-@pytest.mark.parametrize("name", CHANGES)
-def test_each_parameter_changes_the_tree(views, fitted, name):
-    if name in ("tau_c", "disk_steps", "disk_learning_rate", "disk_init"):
-        in_disk = {"disk_init": "random", "disk_steps": 5}
-        fitted = fitted if name == "disk_init" else quick(**in_disk).fit(views)
-        changed = quick(**in_disk | {name: CHANGES[name]}).fit(views)
-    else:
-        changed = quick(**{name: CHANGES[name]}).fit(views)
-    assert nested_groups(changed.children_) != nested_groups(fitted.children_)
 
 
 def test_n_clusters_decides_the_labels_alone(views, fitted):
@@ -108,35 +52,15 @@ def test_n_clusters_decides_the_labels_alone(views, fitted):
     np.testing.assert_array_equal(model.labels_, fitted.dendrogram_.cut(7))
 
 
-@pytest.mark.parametrize("disk_init", ["tree", "random"])
-def test_the_embedding_decodes_to_the_tree(views, disk_init):
-    model = quick(disk_init=disk_init, disk_steps=2).fit(views)
-    assert (np.linalg.norm(model.embedding_, axis=1) < 1).all()
-    assert nested_groups(decode(model.embedding_)) == nested_groups(model.children_)
+def test_the_embedding_decodes_to_the_tree(fitted):
+    assert (np.linalg.norm(fitted.embedding_, axis=1) < 1).all()
+    assert nested_groups(decode(fitted.embedding_)) == nested_groups(fitted.children_)
 
 
 def test_merge_values_are_mean_dissimilarities_of_the_learned_vectors(views, fitted):
     vectors, leaves = fitted.transform(views), fitted.dendrogram_.leaves
     expected = [1 - (vectors[leaves(a)] @ vectors[leaves(b)].T).mean() for a, b in fitted.children_]
     np.testing.assert_allclose(fitted.merge_values_, expected, atol=1e-5)
-
-
-def test_each_stage_leaves_its_curve(fitted):
-    lengths = {name: len(curve) for name, curve in fitted.loss_curves_.items()}
-    assert lengths == {"reconstruction": 12, "contrastive": 10, "triplet": 7, "disk": 0}
-
-
-def test_the_triplet_loss_reaches_encoders_head_and_metric_layer(views):
-    before, after = (
-        quick(loss_weights=(0, 0, 1), margin=4, finetune_steps=s).fit(views) for s in (0, 40)
-    )
-    weights = [
-        [m._embedder_.layers[0][0], m._embedder_.layers[-1][0], m._embedder_.metric]
-        for m in (before, after)
-    ]
-    for old, new in zip(*weights, strict=True):
-        assert np.abs(new - old).max() > 5e-3  # far more than weight decay
-    assert after.loss_curves_["triplet"][-10:].mean() < after.loss_curves_["triplet"][:10].mean()
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -192,7 +116,7 @@ def test_a_model_fitted_on_a_gpu_works_without_one(views, tmp_path, monkeypatch)
 
 
 def test_restarts_keep_the_lowest_contrastive_loss(views):
-    models = [quick(finetune_steps=0, n_init=n_init).fit(views) for n_init in (1, 3, 6)]
+    models = [quick(n_init=n_init).fit(views) for n_init in (1, 3, 6)]
     losses = [model.loss_curves_["contrastive"].mean() for model in models]
     assert losses[0] >= losses[1] >= losses[2] < losses[0]
 
@@ -201,7 +125,7 @@ def test_restarts_keep_the_lowest_contrastive_loss(views):
     ("cv", "runs"), [(AllRows(), 1), (KFold(2, shuffle=True, random_state=0), 3)]
 )
 @pytest.mark.parametrize("seed", [0, None])
-def test_with_memory_a_search_pretrains_once_per_fold(views, tmp_path, monkeypatch, cv, runs, seed):
+def test_with_memory_a_search_aligns_once_per_fold(views, tmp_path, monkeypatch, cv, runs, seed):
     calls, align_once = [], alignment._align_once
     monkeypatch.setattr(alignment, "_align_once", lambda *a: calls.append(1) or align_once(*a))
     grid = {"k_pos": [5, 10], "k_neg": [20, 30]}
@@ -235,7 +159,9 @@ def test_counts_above_n_are_capped_and_exposed(views):
 
 def test_a_view_of_weight_zero_has_no_say(views):
     first, second = views.arrays
-    trees = [quick(view_weights=[1, 0]).fit([first, other]) for other in (second, second[::-1])]
+    trees = [
+        CMHHC(view_weights=[1, 0], **QUICK).fit([first, other]) for other in (second, second[::-1])
+    ]
     np.testing.assert_array_equal(trees[0].view_weights_, [1, 0])
     np.testing.assert_array_equal(trees[0].linkage_matrix_, trees[1].linkage_matrix_)
 
@@ -290,7 +216,7 @@ def test_a_very_wide_sparse_view_stays_sparse(monkeypatch):
         "toarray",
         lambda m: toarray(m) if np.prod(m.shape) <= 400_000 else pytest.fail("dense"),
     )
-    assert dendrogram_purity_score(classes, quick().fit(counts)) > 0.99
+    assert dendrogram_purity_score(classes, CMHHC(**QUICK).fit(counts)) > 0.99
 
 
 def test_divergence_raises_and_leaves_no_tree(views):
@@ -298,42 +224,6 @@ def test_divergence_raises_and_leaves_no_tree(views):
     with pytest.raises(FloatingPointError, match="learning_rate"):
         model.fit(views)
     assert not hasattr(model, "children_")
-
-
-@pytest.mark.parametrize(
-    ("name", "value"),
-    [
-        *((name, -1) for name in CHANGES),
-        ("tau", 0),
-        ("tau", np.nan),
-        ("k_pos", 2.5),
-        ("smoothing", 1),
-        ("head_sizes", ()),
-        ("hidden_sizes", (8, 0)),
-        ("fusion", (0, 0, 0)),
-        ("loss_weights", (1, 1)),
-        ("view_weights", [1, 1, 1]),
-        ("view_weights", {"rna": 1}),
-        ("view_weights", "equal"),
-        ("scaling", {"rna": "counts"}),
-        ("scaling", ["counts"]),
-        ("scaling", "log"),
-        ("n_clusters", 161),
-        ("n_jobs", 0),
-        ("memory", 3),
-        ("device", "tpu"),
-    ],
-)
-def test_a_bad_parameter_is_named_before_any_training(views, monkeypatch, name, value):
-    monkeypatch.setattr(alignment, "_align_once", lambda *_: pytest.fail("trained"))
-    with pytest.raises(ValueError, match=name):
-        quick(**{name: value}).fit(views)
-
-
-def test_verbose_shows_a_bar_per_stage(views, capsys):
-    quick(verbose=True, disk_steps=2).fit(views)
-    shown = capsys.readouterr().err
-    assert all(f"{stage}: 100%" in shown for stage in ("pretrain", "align", "fine-tune", "disk"))
 
 
 def test_defaults_beat_the_paper_on_bdgp(shared):

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 import torch
 
-from skhier._cmhhc.torch.losses import contrastive_loss, reconstruction_loss, triplet_loss
+from skhier._cmhhc.paper.torch.losses import reconstruction_loss, triplet_loss
+from skhier._cmhhc.torch.losses import contrastive_loss
 
 
 def unit_rows(*shape):

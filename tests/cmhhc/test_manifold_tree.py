@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from scipy import sparse
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import cdist, squareform
 from sklearn.datasets import load_digits, make_moons
@@ -10,10 +9,8 @@ from sklearn.metrics import adjusted_rand_score
 
 from skhier import CMHHC, dendrogram_purity_score
 from skhier._cmhhc import coarsening
-from skhier._cmhhc.graph import neighbor_graph, smooth
+from skhier._cmhhc.graph import neighbor_graph
 from skhier._cmhhc.linkage import average_linkage, manifold_linkage
-from skhier._cmhhc.mining import hard_sets, manifold_similarity, mine_triplets
-from skhier._cmhhc.settings import MiningSettings
 from skhier._cmhhc.structure import excess_clustering, reliability
 from skhier.datasets import make_nested_views
 from tests.metrics.naive_trees import branches
@@ -71,34 +68,6 @@ def test_coarsening_takes_few_rounds_on_pieces_and_on_a_star(vectors, partners, 
     monkeypatch.setattr(coarsening, "_contract", lambda *a: rounds.append(1) or contract(*a))
     assert len(coarsening.coarsen(neighbor_graph(partners[:, None]), vectors, 5).nodes) == 5
     assert len(rounds) < 40
-
-
-def test_smoothing_solves_the_walk(vectors):
-    graph = naive_graph(neighbors_of(vectors, 5))
-    expected = np.linalg.solve(np.eye(300) - 0.5 * graph / graph.sum(axis=1)[:, None], vectors)
-    expected /= np.linalg.norm(expected, axis=1, keepdims=True)
-    np.testing.assert_allclose(smooth(vectors, sparse.csr_array(graph), 0.5), expected, atol=1e-3)
-
-
-@pytest.mark.parametrize("strict", [False, True])
-def test_mined_triplets_come_from_the_papers_sets(vectors, strict):
-    neighbors, anchors = neighbors_of(vectors, 5), np.arange(300)
-    step = naive_graph(neighbors) / naive_graph(neighbors).sum(axis=1)[:, None]
-    walks = sum(np.linalg.matrix_power(step, t) for t in (1, 2, 3)) / 3
-    manifold = manifold_similarity(neighbors, anchors)
-    np.testing.assert_allclose(manifold, walks, atol=1e-6)
-
-    mining = MiningSettings(5, 8, 60, strict)
-    sets = hard_sets(-cdist(vectors, vectors), manifold, anchors, mining)
-    for row, near in enumerate(neighbors_of(vectors, 60)):
-        reached = [other for other in np.argsort(-manifold[row]) if manifold[row, other] > 0]
-        assert set(np.flatnonzero(sets[0][row])) == set(reached[:8]) - set(near[:8])
-        pool = set(near) if strict else set(range(300)) - set(near) - {row}
-        assert set(np.flatnonzero(sets[1][row])) == pool - set(reached[:60])
-    rows = mine_triplets(vectors, neighbors, mining, 300, np.random.default_rng(0)).rows
-    assert rows.size
-    assert sets[0][rows[0], rows[1]].all()
-    assert sets[1][rows[0], rows[2]].all()
 
 
 def test_noise_is_told_from_structure():

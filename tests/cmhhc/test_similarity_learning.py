@@ -6,8 +6,7 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from skhier import CMHHC, dendrogram_purity_score
-from skhier._cmhhc.metric import whiten_pairs
-from skhier._cmhhc.mining import weigh_positives
+from skhier._cmhhc.metric import weigh_positives, whiten_pairs
 from skhier._cmhhc.prototypes import pull_to_prototypes
 
 from .test_manifold_tree import naive_graph, neighbors_of

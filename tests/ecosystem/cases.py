@@ -9,7 +9,7 @@ QUICK = {
     "MHC": {"random_state": 0},
     "HypHC": {"n_steps": 3, "batch_size": 64, "random_state": 0, "device": "cpu"},
     "CMHHC": {
-        **dict.fromkeys(["pretrain_steps", "align_steps", "finetune_steps", "disk_steps"], 2),
+        "align_steps": 2,
         "random_state": 0,
         "device": "cpu",
     },

@@ -1,1 +1,1 @@
-"""CMHHC's networks, losses and mining."""
+"""The networks that align the views, their contrastive loss, and gradient descent."""

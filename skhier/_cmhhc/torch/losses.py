@@ -1,4 +1,4 @@
-"""CMHHC's three losses. Tensors are stacked by view, as (n_views, rows, width)."""
+"""The contrastive loss. Tensors are stacked by view, as (n_views, rows, width)."""
 
 import torch
 from torch import Tensor
@@ -6,14 +6,6 @@ from torch.nn import functional
 
 # Added to the logit of a pair that must not count. Unlike -inf, it keeps gradients finite.
 _EXCLUDED = -1e9
-
-
-def reconstruction_loss(rows: Tensor, rebuilt: Tensor, weights: Tensor) -> Tensor:
-    """Sum over views the mean squared distance from a row to its reconstruction (equation 5).
-
-    ``weights``, of shape (n_views, rows), is 0 where a view is missing.
-    """
-    return ((rows - rebuilt).square().sum(dim=-1) * weights).mean(dim=1).sum()
 
 
 def contrastive_loss(aligned: Tensor, weights: Tensor, tau: float) -> Tensor:
@@ -33,12 +25,3 @@ def contrastive_loss(aligned: Tensor, weights: Tensor, tau: float) -> Tensor:
     logits.detach().diagonal(aligned.shape[1], dim1=1, dim2=2).fill_(_EXCLUDED)  # the row itself
     losses = -logits.log_softmax(dim=-1).diagonal(dim1=1, dim2=2)
     return (losses * weights * paired).mean(dim=1).sum()
-
-
-def triplet_loss(
-    anchors: Tensor, positives: Tensor, negatives: Tensor, weights: Tensor, margin: float
-) -> Tensor:
-    """The mean of ``weight * [margin + |a - p|^2 - |a - n|^2]+`` (equation 8)."""
-    near = (anchors - positives).square().sum(dim=-1)
-    far = (anchors - negatives).square().sum(dim=-1)
-    return (weights * functional.relu(margin + near - far)).mean()

@@ -7,7 +7,7 @@ from torch.nn import functional
 
 from ..._device import to_device, torch_generator
 from ..._neighbors.cuda import find_neighbors
-from ..settings import AlignmentSettings
+from ..route import AlignmentSettings
 
 # A view may be swapped for one of this many neighbours. More blur small classes.
 _N_STAND_INS = 5

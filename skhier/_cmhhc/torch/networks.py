@@ -8,12 +8,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..embedding import chain_layers
-from ..settings import AlignmentSettings
+from ..embedding import chain_layers, pool_views
+from ..route import AlignmentSettings
+from .minibatches import Minibatches
 
 # Rows arrive with length 1, and the starting weights suit entries near 1. A lower gain slows the
 # first steps. Exported layers include it, so a saved model does not depend on it.
-_INPUT_GAIN = 8.0
+INPUT_GAIN = 8.0
+# The aligned vectors are centred on the mean of this many rows.
+_CENTRED_ROWS = 4096
 
 
 class StackedPerceptron(nn.Module):
@@ -41,7 +44,7 @@ class StackedPerceptron(nn.Module):
 
 
 class ViewNetworks(nn.Module):
-    """An encoder and a decoder per view, and one contrastive head."""
+    """An encoder per view, and one contrastive head."""
 
     def __init__(
         self, n_views: int, width: int, settings: AlignmentSettings, rng: np.random.Generator
@@ -51,22 +54,23 @@ class ViewNetworks(nn.Module):
         sizes = [self.width, *settings.hidden_sizes, settings.latent_size]
         self.encoder = StackedPerceptron(n_views, sizes, rng)
         self.head = StackedPerceptron(1, [settings.latent_size, *settings.head_sizes], rng)
-        self.decoder = StackedPerceptron(n_views, sizes[::-1], rng)
 
     def encode(self, components: Tensor) -> Tensor:
         """Return each view's latent vectors."""
-        return self.encoder(components[:, :, : self.width] * _INPUT_GAIN)
-
-    def rebuild(self, latent: Tensor) -> Tensor:
-        """Return the components, as the decoders recover them."""
-        return self.decoder(latent).float() / _INPUT_GAIN
+        return self.encoder(components[:, :, : self.width] * INPUT_GAIN)
 
     def project(self, latent: Tensor) -> Tensor:
         """Return each view's aligned vectors, of length 1."""
         return functional.normalize(self.head(latent).float(), dim=-1, eps=1e-6)
 
+    @torch.no_grad()
+    def mean_of(self, rows: Minibatches) -> np.ndarray:
+        """Return the mean of the first rows' aligned vectors."""
+        aligned = self.project(self.encode(rows.components[:, :_CENTRED_ROWS]))
+        return pool_views(aligned, rows.weights[:, :_CENTRED_ROWS]).mean(dim=0).numpy(force=True)
+
     def export(self) -> list[list[np.ndarray]]:
         """Return encoders and head as the layers of an ``Embedder``, which opens on any machine."""
         encoder = self.encoder.export()
-        encoder[0][0] *= _INPUT_GAIN
+        encoder[0][0] *= INPUT_GAIN
         return chain_layers(encoder, self.head.export())

@@ -1,6 +1,6 @@
 """What each family of models stores, and how its older forms are brought up to date.
 
-Each module may define four tables:
+Each module may define these tables:
 
 ``ESTIMATORS`` and ``RECORDS``
     The estimators and the NamedTuples that a file may name. A file holds only the keys, which
@@ -10,6 +10,8 @@ Each module may define four tables:
     renamed, add its released path here.
 ``UPGRADES``
     For an old format and an estimator, what turns its attributes into those of the next format.
+``PARAMETER_UPGRADES``
+    The same for its parameters, which an unfitted estimator has too.
 """
 
 from typing import Any
@@ -23,3 +25,4 @@ def _gather(table: str) -> dict[Any, Any]:
 
 
 ESTIMATORS, RECORDS, MOVED, UPGRADES = map(_gather, ("ESTIMATORS", "RECORDS", "MOVED", "UPGRADES"))
+PARAMETER_UPGRADES = _gather("PARAMETER_UPGRADES")

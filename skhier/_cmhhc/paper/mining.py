@@ -1,17 +1,15 @@
-"""Pairs and triplets of rows, mined by walks on the neighbour graph."""
+"""Hard triplets of rows, mined by walks on the neighbour graph."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from .graph import neighbor_graph
-from .settings import MiningSettings
+from ..._neighbors import nearest_neighbors
+from ..graph import neighbor_graph
 
-# Pairs are mined among this many rows at most. More find closer pairs, in quadratic time.
-MOST_MINED_ROWS = 5000
+# Rows that serve as anchors. More are steadier, and cost time in proportion.
+_N_ANCHORS = 1024
 # More triplets for each anchor cover more of its pairs, and cost only memory.
 _TRIPLETS_AN_ANCHOR = 16
 
@@ -23,28 +21,12 @@ class Triplets(NamedTuple):
     weights: np.ndarray  # (m,): the positive's manifold similarity, with a mean of 1 per anchor
 
 
-NO_TRIPLETS = Triplets(np.empty((3, 0), np.intp), np.empty(0, np.float32))
-
-
-def weigh_positives(neighbors: np.ndarray) -> sparse.csr_array:
-    """Return the hard positives: rows two steps apart on the graph that are no neighbours.
-
-    A pair's weight is the squared chance that two steps lead from one row to the other, which is
-    high if they share many neighbours. Such rows differ as two members of one class do, and in the
-    ways that distance makes too much of. The cost is O(n k^2) for k neighbours.
-    """
-    step = normalize(neighbor_graph(neighbors), "l1")
-    walks = step @ step
-    walks.data **= 2
-    walks.setdiag(0)
-    return walks - walks * (step > 0)
-
-
 def mine_triplets(
     vectors: np.ndarray,
-    neighbors: np.ndarray,
-    mining: MiningSettings,
-    n_anchors: int,
+    n_neighbors: int,
+    k_pos: int,
+    k_neg: int,
+    strict: bool,
     rng: np.random.Generator,
 ) -> Triplets:
     """Draw hard triplets for some anchors, in O(anchors x n x d).
@@ -52,27 +34,17 @@ def mine_triplets(
     This is equations 2, 3 and 15 of Lin et al. (https://arxiv.org/abs/2205.02618), after Iscen et
     al. (https://arxiv.org/abs/1803.11095). The result is empty if no anchor has a hard positive.
     """
-    anchors = rng.permutation(len(vectors))[:n_anchors]
-    manifold = manifold_similarity(neighbors, anchors)
+    anchors = rng.permutation(len(vectors))[:_N_ANCHORS]
+    manifold = manifold_similarity(nearest_neighbors(vectors, n_neighbors)[0], anchors)
     closeness = vectors[anchors] @ vectors.T - (vectors * vectors).sum(axis=1) / 2
-    positives, negatives = hard_sets(closeness, manifold, anchors, mining)
+    positives, negatives = hard_sets(closeness, manifold, anchors, k_pos, k_neg, strict)
     usable = np.flatnonzero(positives.any(axis=1) & negatives.any(axis=1))
-    n_draws = _TRIPLETS_AN_ANCHOR * min(n_anchors // len(anchors), 4)
+    n_draws = _TRIPLETS_AN_ANCHOR * min(_N_ANCHORS // len(anchors), 4)
     near, far = (_draw(members[usable], n_draws, rng) for members in (positives, negatives))
     weights = manifold[usable[:, None], near]
     weights /= weights.mean(axis=1, keepdims=True)
     rows = np.stack([anchors[usable].repeat(n_draws), near.ravel(), far.ravel()])
     return Triplets(rows, weights.ravel())
-
-
-def triplet_losses(stages: Sequence[np.ndarray], triplets: Triplets, margin: float) -> np.ndarray:
-    """Return the mean of ``[margin + |a - p|^2 - |a - n|^2]+`` for each set of unit vectors."""
-    losses = []
-    for vectors in stages if len(triplets.weights) else ():
-        anchors, positives, negatives = vectors[triplets.rows]
-        gaps = 2 * np.einsum("ij,ij->i", anchors, negatives - positives)
-        losses.append((margin + gaps).clip(0).mean())
-    return np.array(losses)
 
 
 def manifold_similarity(neighbors: np.ndarray, anchors: np.ndarray) -> np.ndarray:
@@ -88,7 +60,12 @@ def manifold_similarity(neighbors: np.ndarray, anchors: np.ndarray) -> np.ndarra
 
 
 def hard_sets(
-    closeness: np.ndarray, manifold: np.ndarray, anchors: np.ndarray, mining: MiningSettings
+    closeness: np.ndarray,
+    manifold: np.ndarray,
+    anchors: np.ndarray,
+    k_pos: int,
+    k_neg: int,
+    strict: bool,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Mark each anchor's positives and negatives among all rows. The similarities are changed."""
     own = np.arange(len(anchors)), anchors
@@ -99,10 +76,10 @@ def hard_sets(
         reached = manifold >= ranked_on_manifold[:, -k, None].clip(1e-30)
         return closeness >= ranked[:, -k, None], reached
 
-    close, close_on_manifold = nearest(mining.k_pos)
-    near, near_on_manifold = nearest(mining.k_neg)
+    close, close_on_manifold = nearest(k_pos)
+    near, near_on_manifold = nearest(k_neg)
     positives = close_on_manifold & ~close
-    negatives = (near if mining.strict else ~near) & ~near_on_manifold & ~positives
+    negatives = (near if strict else ~near) & ~near_on_manifold & ~positives
     negatives[own] = False
     return positives, negatives
 

@@ -1,0 +1,108 @@
+"""The default route: fuse the views, learn a metric in closed form, and link on the manifold."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .._disk.layout import lay_out
+from .._tree.assemble import SortedMerges
+from .embedding import plain_points, to_sphere
+from .fusion import fuse_views
+from .graph import link_neighbors
+from .islands import join_islands, order_merges
+from .judgments import embed_judgments
+from .known_labels import pull_to_classes, spread_labels, tie_classes
+from .linkage import manifold_linkage
+from .metric import learn_metric
+from .prototypes import pull_to_prototypes
+from .rearrangement import rearrange_top
+from .route import (
+    MOST_LEARNED_ROWS,
+    MOST_MINED_ROWS,
+    Cached,
+    Learned,
+    Route,
+    Rows,
+    Settings,
+    alignment_settings,
+)
+
+_IMPLIED = {
+    "loss_weights": (0, 1, 1),
+    "pretrain_steps": 0,
+    "finetune_steps": 0,
+    "disk_init": "tree",
+    "disk_steps": 0,
+}
+
+
+def _automatic(n_rows: int, n_distinct: int, given: dict[str, Any]) -> dict[str, Any]:
+    """Fewer rows are memorised sooner, so they get more noise and fewer steps."""
+    n_learned, n_mined = min(n_distinct, MOST_LEARNED_ROWS), min(n_distinct, MOST_MINED_ROWS)
+    n_steps = given.get("align_steps", int(np.clip(n_learned / 8, 150, 1250)))
+    return {
+        "n_components": int(np.clip(10_000_000 // n_rows, 128, 256)),
+        "fusion": (1.0, 1.5, 4.0),
+        # A second layer aligns better, but only after long training.
+        "hidden_sizes": (256,) if n_steps < 1000 else (256, 256),
+        "latent_size": 64,
+        "head_sizes": (32,),
+        "noise": float(np.clip(35 / n_learned**0.5, 0.3, 1.0)),
+        "align_steps": n_steps,
+        "batch_size": int(np.clip(n_learned // 10, 128, 256)),
+        "learning_rate": 4e-3,
+        "metric_size": int(np.clip(5_000_000 // n_rows, 48, 256)),
+        "n_neighbors": 10,
+        "k_pos": int(np.clip(n_mined // 10, 3, 15)),
+        "k_neg": n_mined // 3,
+    }
+
+
+def _run(rows: Rows, settings: Settings, cached: Cached, rng: np.random.Generator) -> Learned:
+    """Learn the vectors from bounded samples, and build the tree over all rows."""
+    learned, has = rows.sample(MOST_LEARNED_ROWS)
+    n_inputs = 1 + settings.given.get("n_components", int(np.clip(has.shape[1] // 4, 16, 128)))
+    alignment = alignment_settings(settings, n_inputs, "align_steps" not in settings.given)
+    key = rows.priors, settings.view_weights, settings.fusion, alignment
+    fusion, curves = cached(key, fuse_views, learned, has, *key, settings.n_jobs, settings.verbose)
+
+    fused = fusion.transform(*rows.sample(MOST_MINED_ROWS))
+    key_of_metric = fused, settings.n_neighbors, settings.metric_size
+    matrix, offset = cached(key_of_metric, learn_metric, *key_of_metric)
+    embedder = fusion._replace(metric=matrix, offset=offset)
+    vectors = rows.distinct.select(embedder.transform(rows.components, rows.present))
+
+    points = rows.distinct.select(plain_points(embedder, rows.components))
+    merges = _link(vectors, points, rows, settings, rng)
+    vectors = rows.distinct.expand(vectors)
+    return Learned(embedder, vectors, merges, lay_out(merges.children), [curves])
+
+
+def _link(
+    vectors: np.ndarray,
+    points: np.ndarray,
+    rows: Rows,
+    settings: Settings,
+    rng: np.random.Generator,
+) -> SortedMerges:
+    """Link the distinct rows: near ones by their vectors, and whole branches by their points."""
+    link = partial(link_neighbors, k=settings.k_pos, rng=rng, device=settings.device)
+    if rows.judgments is None:
+        linked = pull_to_prototypes(vectors, settings.k_neg, rng)
+    else:
+        points = embed_judgments(vectors, rows.judgments)
+        linked = vectors = to_sphere(points)
+    graph = link(linked)
+    if rows.known is not None:
+        probabilities = spread_labels(vectors, graph, rows.known)
+        linked = pull_to_classes(linked, probabilities)
+        graph = tie_classes(graph, link(linked), probabilities, rng)
+    children, n_loose = join_islands(manifold_linkage(graph, linked), points)
+    if rows.judgments is not None:  # they decide the top
+        children, n_loose = rearrange_top(children, graph, points, rows.judgments), 0
+    vectors, points = map(rows.distinct.expand, (vectors, points))
+    return order_merges(rows.distinct.expand_tree(children), n_loose, vectors, points)
+
+
+FAST = Route(_automatic, _run, _IMPLIED)
