@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from sklearn.utils.validation import check_is_fitted
 
@@ -16,6 +16,9 @@ class AtomicEstimator(VersionedEstimator):
 
     Fitted attributes end in an underscore, private ones too (``_vectors_``).
     """
+
+    # With metadata routing on, a Pipeline hands ``score`` this argument even if it is None.
+    __metadata_request__score: ClassVar = {"sample_weight": None}
 
     @contextmanager
     def _fitting(self) -> Iterator[Self]:

@@ -12,6 +12,7 @@ from .._input.blocks import RowFunction, gather, is_lazy, is_small, map_blocks, 
 from .._input.fingerprints import find_first_copies, fingerprint_rows
 from .._input.frames import is_frame
 from .._input.gate import as_views, check_values, count_rows
+from .._input.labels import check_batch_sizes
 from .._input.matrices import MOST_ROWS, sample_rows
 from .._input.pairing import RowKeys
 from .._input.schema import join_columns
@@ -133,6 +134,8 @@ class FeatureTreeEstimator(ViewsMixin, TreeEstimator):
                 "CMHHC does.",
                 stacklevel=3,
             )
+        elif views.batch is not None:
+            check_batch_sizes(views.batch)
         self._remember_views(views)
         if not self._fits_in_blocks or is_small(views):
             views = gather(views, self.verbose)

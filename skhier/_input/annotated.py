@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .frames import is_frame, row_names_of
+from .frames import as_pandas, column_names_of, is_frame, only_counts
+from .matrices import as_matrix, take_columns
 
 Layer = str | Sequence[str] | Mapping[str, str] | None
 
@@ -60,10 +61,10 @@ def read_modalities(named: Mapping[str, Any], layer: Layer) -> dict[str, Modalit
     if unknown := [name for name in keys if name not in named]:
         raise ValueError(f"layer names the view {unknown[0]!r}, but the views are {list(named)}.")
     modalities = {}
+    cells = next((data.obs_names for data in named.values() if is_annotated(data)), None)
     for name, data in named.items():
         if not is_annotated(data):
-            cells = row_names_of(data.index) if isinstance(data, pd.DataFrame | pd.Series) else None
-            modalities[name] = Modality(data, None if cells is None else pd.Index(cells), None)
+            modalities[name] = _read_plain(data, cells)
         elif keys.get(name) is None and "X" not in list_matrices(data):
             warnings.warn(
                 f"Modality {name!r} has no X, so it is left out. To use it, give Views a layer= "
@@ -107,11 +108,21 @@ def list_matrices(data: Any) -> list[str]:
     if hasattr(data, "mod"):
         return [key for key in data.obsm if key not in data.mod]
     try:  # a backed X is looked up in the file, where mudata leaves a stub without a shape
-        has_x = getattr(data.X, "shape", None) is not None
+        has_x = getattr(_unsliced(data).X, "shape", None) is not None
     except KeyError:
         has_x = False
     layers = [key for key in getattr(data, "layers", None) or () if key is not None]
     return ["X"] * has_x + layers + list(data.obsm) + ["raw"] * (data.raw is not None)
+
+
+def _read_plain(matrix: Any, cells: pd.Index | None) -> Modality:
+    values = as_pandas(matrix)
+    index = values.index if isinstance(values, pd.DataFrame | pd.Series) else None
+    # The frames of polars have no index, and beside AnnData 0, 1, 2, ... may be only a default.
+    if index is not None and (values is not matrix or cells is not None) and only_counts(index):
+        names_cells = values is matrix and set(map(str, index)) == set(cells)
+        index = index if names_cells else None
+    return Modality(values, index, column_names_of(values))
 
 
 def _read_matrix(data: Any, key: str, owner: str = "The AnnData object") -> Modality:
@@ -121,8 +132,21 @@ def _read_matrix(data: Any, key: str, owner: str = "The AnnData object") -> Moda
                 f"{owner} has no matrix {key!r}. The layer= of Views can choose from {offered}."
             )
         if key == "X" or key in data.layers:
-            values = data.X if key == "X" else data.layers[key]
+            values = _read_x(data) if key == "X" else data.layers[key]
             return Modality(values, data.obs_names, tuple(map(str, data.var_names)))
         if key not in data.obsm:
             return Modality(data.raw.X, data.obs_names, tuple(map(str, data.raw.var_names)))
-    return Modality(data.obsm[key], data.obs_names, None)
+    return Modality(data.obsm[key], data.obs_names, column_names_of(data.obsm[key]))
+
+
+def _unsliced(data: Any) -> Any:
+    """Return the backed AnnData behind a slice, whose own ``X`` would load the whole file."""
+    is_slice = getattr(data, "isbacked", False) and getattr(data, "is_view", False)
+    return data._adata_ref if is_slice else data
+
+
+def _read_x(data: Any) -> Any:
+    if (whole := _unsliced(data)) is data:
+        return data.X
+    rows, columns = np.arange(whole.n_obs)[data._oidx], np.arange(whole.n_vars)[data._vidx]
+    return take_columns(as_matrix(whole.X, "X"), columns)[rows]

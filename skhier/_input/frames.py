@@ -3,6 +3,7 @@
 from typing import Any
 
 import narwhals as nw
+import numpy as np
 import pandas as pd
 
 _STORED_INDEX = "__index_level_0__"  # what pandas calls an unnamed index in Parquet and Arrow
@@ -31,6 +32,13 @@ def as_pandas(value: Any) -> Any:
         frame = frame.collect()
     table = pd.DataFrame({column.name: _read_column(column) for column in frame.iter_columns()})
     return table.set_index(_STORED_INDEX).rename_axis(None) if _STORED_INDEX in table else table
+
+
+def only_counts(index: pd.Index) -> bool:
+    """Whether an index is just 0, 1, 2, ..., as numbers or as text."""
+    if index.dtype.kind in "iu":
+        return np.array_equal(index, np.arange(len(index)))
+    return all(str(name) == str(number) for number, name in enumerate(index))
 
 
 def row_names_of(index: pd.Index) -> tuple[str, ...] | None:

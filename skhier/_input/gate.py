@@ -1,5 +1,6 @@
 """The one gate through which every form of feature input becomes checked ``Views``."""
 
+import traceback
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any
@@ -37,6 +38,7 @@ def as_views(X: Any, view_sizes: Sequence[int] | None = None) -> Views:
     if isinstance(X, Views):
         views = X
     elif is_annotated(X) or isinstance(X, Mapping) or _is_list_of_matrices(X):
+        _refuse_split_list(X)
         views = Views(X)
     elif is_frame(X) and view_sizes is None:
         views = Views(_split_by_prefix(as_pandas(X)))
@@ -75,6 +77,21 @@ def _is_list_of_matrices(X: Any) -> bool:
     if not isinstance(X, list | tuple):
         return False
     return len(X) == 0 or any(_has_rows(item) for item in X[:2])
+
+
+def _refuse_split_list(X: Any) -> None:
+    """Raise if a search of scikit-learn took a list of views for rows, and ``X`` is its fold.
+
+    The fold looks like any shorter list, so only the caller's own ``X`` can show it.
+    """
+    for frame, _ in traceback.walk_stack(None) if isinstance(X, list) and X else ():
+        if frame.f_globals.get("__name__", "").startswith("sklearn.model_selection"):
+            whole = frame.f_locals.get("X")
+            if _is_list_of_matrices(whole) and len(X) < len(whole) and id(X[0]) in map(id, whole):
+                raise ValueError(
+                    f"scikit-learn took the list of {len(whole)} views for {len(whole)} rows, and "
+                    "split it. Wrap the list in skhier.Views, which is split by row."
+                )
 
 
 def _has_rows(item: Any) -> bool:

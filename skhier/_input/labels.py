@@ -50,6 +50,16 @@ def read_batches(batch: Any, n_rows: int, names: Names) -> np.ndarray:
     return np.array([*map(str, whole), None], dtype=object)[numbers]
 
 
+def check_batch_sizes(batch: np.ndarray) -> None:
+    """Raise if most rows are alone in their batch, whose effect then is all that they hold."""
+    sizes = pd.Series(batch).value_counts()
+    if (n_alone := np.sum(sizes == 1)) > len(batch) / 2:
+        raise ValueError(
+            f"{n_alone} of the {len(batch)} rows are alone in their batch, such as "
+            f"{sizes.index[-1]!r}. Give batch= the rows' donor, site or run, and not an identifier."
+        )
+
+
 def check_labels(y: Any, n_rows: int, names: Names, argument: str) -> np.ndarray:
     """Return each row's class number, where no row may lack a label."""
     classes = read_labels(y, n_rows, names, argument)[0]

@@ -134,14 +134,25 @@ def take_rows(matrix: Matrix, rows: np.ndarray) -> Matrix:
 
 
 def take_columns(matrix: Matrix, columns: np.ndarray) -> Matrix:
-    """Return those columns, in that order."""
-    if is_table(matrix):
-        return matrix.iloc[:, columns]
+    """Return those columns, in that order, with zeros for -1."""
     if is_dask(matrix):
         rows = matrix.rechunk({1: -1})
         chunks = rows.chunks[0], (len(columns),)
         return rows.map_blocks(take_columns, columns, chunks=chunks, meta=meta_of(rows))
-    return as_matrix(matrix[:, columns], "X")
+    places = np.flatnonzero(columns >= 0)
+    taken = as_view((matrix.iloc if is_table(matrix) else matrix)[:, columns[places]], "X")
+    shape = taken.shape[0], len(columns)
+    if len(places) == len(columns):
+        return taken
+    if is_table(taken):
+        return taken.set_axis(places, axis=1).reindex(columns=range(len(columns)))
+    if sparse.issparse(taken):
+        return sparse.csr_array((taken.data, places[taken.indices], taken.indptr), shape)
+    full = np.zeros(shape, taken.dtype)
+    full[:, places] = taken
+    if taken.dtype.kind == "f":
+        full[np.isnan(taken).all(axis=1)] = np.nan  # these rows lack the view
+    return full
 
 
 def _holds_text(items: list | tuple) -> bool:

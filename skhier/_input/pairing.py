@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .frames import as_pandas, row_names_of
+from .frames import as_pandas, only_counts
 from .matrices import is_table
 
 
@@ -64,10 +64,10 @@ def find_rows(
     given = given if isinstance(given, pd.Index) else pd.Index(given)
     names, numbers = _as_keys(names)
     # A table with a column of identifiers has both, and its own columns come with the numbers.
-    by_number = names is None or (given.dtype.kind in "iu" and given.name is None)
-    if (keys := numbers if by_number and numbers is not None else names) is None:
+    by_number = given.dtype.kind in "iu" and given.name is None
+    if (keys := numbers if names is None or (by_number and numbers is not None) else names) is None:
         whole = given.dtype.kind in "iu" and len(given) == n_rows
-        if whole and not _counts(given) and _counts(given.sort_values()):
+        if whole and not only_counts(given) and only_counts(given.sort_values()):
             warnings.warn(
                 f"{argument} has a shuffled index, but the rows have no names, so it is paired by "
                 "position. Call its sort_index() if that is wrong, or to_numpy() if it is right.",
@@ -77,96 +77,69 @@ def find_rows(
     own, wanted = pd.Index(map(str, given)), pd.Index(map(str, keys))
     if own.equals(wanted):
         return None
-    if len(own) == n_rows and (_counts(own) or _counts(wanted)) and set(own) != set(wanted):
+    if len(own) == n_rows and (only_counts(own) or only_counts(wanted)) and set(own) != set(wanted):
         return None if keys is names or names is None else find_rows(given, n_rows, names, argument)
     if not own.is_unique:
         repeated = given[own.duplicated()].tolist()[0]
         raise ValueError(f"{argument} cannot be matched by name: {repeated!r} repeats.")
     rows = own.get_indexer(wanted)
-    if (rows >= 0).all() or (partial and (rows >= 0).any() and not _counts(own)):
+    if (rows >= 0).all() or (partial and (rows >= 0).any() and not only_counts(own)):
         return rows
     if keys is not names and names is not None:
         return find_rows(given, n_rows, names, argument, partial=partial)
-    if _counts(own):
-        return None  # and its length is wrong
+    # Numbers that are left from another frame name no row of text.
+    if only_counts(own) or (by_number and not wanted.str.isdigit().any()):
+        return None
     raise ValueError(f"{argument} has no label for {wanted[rows < 0][0]!r}.")
 
 
-def align_frames(named: dict[str, Any]) -> tuple[dict[str, Any], tuple[str, ...] | None]:
-    """Put DataFrames in the first one's row order, and return its index if that names rows."""
-    given, named = named, {name: as_pandas(view) for name, view in named.items()}
-    indexes = {
-        name: view.index
-        for name, view in named.items()
-        if is_table(view) and (is_table(given[name]) or row_names_of(view.index))
-    }
-    if not indexes:
-        return named, None
-    first, aligned = next(iter(indexes)), dict(named)
-    for name, index in indexes.items():
-        if index.equals(indexes[first]):
-            continue
-        _check_same_names(indexes, first, name)
-        if len(indexes) < len(named):
-            raise ValueError(
-                f"Views {first!r} and {name!r} list their rows in different orders, so the order "
-                "of the views without an index is unknown. Sort the DataFrames alike."
-            )
-        aligned[name] = named[name].reindex(indexes[first])
-    return aligned, row_names_of(indexes[first])
+def pair_views(
+    listed: Mapping[str, pd.Index | None], order: pd.Index | None, *, partial: bool
+) -> tuple[pd.Index | None, dict[str, np.ndarray]]:
+    """Return the rows of several views, by default as they first appear, and where each has them.
 
-
-def pair_cells(
-    listed: Mapping[str, pd.Index | None], cells: pd.Index | None
-) -> tuple[pd.Index, dict[str, np.ndarray]]:
-    """Return the cells, by default all that any view lists, and where the views have them.
-
-    Only the views that list them otherwise get an array, with their row for each cell or -1.
+    Only the views that list them otherwise get an array, with their own row for each. If
+    ``partial``, as modalities are, a view may lack rows, which are -1.
     """
     own = {name: index for name, index in listed.items() if index is not None}
+    if not own:
+        return None, {}
+    first = next(iter(own.values())) if order is None else order
+    if all(map(first.equals, own.values())):
+        return first, {}
+    own = {name: pd.Index(map(str, index)) for name, index in own.items()}
     first, *others = own.values()
-    if cells is None:
-        cells = first if all(map(first.equals, others)) else first.append(others).unique()
-    moved = [name for name, index in own.items() if not index.equals(cells)]
-    rows = {name: _find_cells(cells, own[name], name) for name in moved}
-    if rows and (unnamed := [name for name in listed if name not in own]):
-        raise ValueError(
-            "The modalities list different cells, or list them in different orders, so the rows "
-            f"of view {unnamed[0]!r}, which have no names, cannot be paired with them."
-        )
-    if rows and others:
-        _warn_of_doubtful_names(own)
-    return cells, rows
-
-
-def _check_same_names(indexes: Mapping[str, pd.Index], first: str, second: str) -> None:
-    for name in (first, second):
-        if repeats := indexes[name][indexes[name].duplicated()].tolist():
+    if order is None:
+        order = first if all(map(first.equals, others)) else first.append(others).unique()
+    rows = {name: _find_in_view(order, i, name) for name, i in own.items() if not i.equals(order)}
+    for name, found in rows.items():
+        if not partial and found.min() < 0:
+            lacked = order[found.argmin()]
+            holder = next(other for other, index in own.items() if lacked in index)
             raise ValueError(
-                f"Views {first!r} and {second!r} have different row indexes and cannot be aligned "
-                f"by name: {repeats[0]!r} repeats in {name!r}."
-            )
-    for has, lacks in ((first, second), (second, first)):
-        if unmatched := indexes[has].difference(indexes[lacks], sort=False).tolist():
-            raise ValueError(
-                f"Row {unmatched[0]!r} is in view {has!r} but not in view {lacks!r}. "
+                f"Row {lacked!r} is in view {holder!r} but not in view {name!r}. "
                 "If it lacks that view, reindex the DataFrame so that its row is all NaN."
             )
-
-
-def _find_cells(cells: pd.Index, own: pd.Index, name: str) -> np.ndarray:
-    if not own.is_unique:
+    if rows and (unnamed := [name for name in listed if name not in own]):
         raise ValueError(
-            f"Cells cannot be aligned by name: {own[own.duplicated()][0]!r} repeats in "
-            f"modality {name!r}."
+            f"The views list different rows, or list them in different orders, so those of view "
+            f"{unnamed[0]!r}, which have no names, cannot be paired with them."
         )
-    unlisted = own.difference(cells, sort=False)
-    if len(unlisted):
+    if rows and others and partial:
+        _warn_of_doubtful_names(own)
+    return order, rows
+
+
+def _find_in_view(order: pd.Index, own: pd.Index, name: str) -> np.ndarray:
+    if not own.is_unique:
+        repeated = own[own.duplicated()][0]
+        raise ValueError(f"Rows cannot be aligned by name: {repeated!r} repeats in view {name!r}.")
+    if len(unlisted := own.difference(order, sort=False)):
         raise ValueError(
             f"Cell {unlisted[0]!r} is in modality {name!r} but not in the MuData object's "
             "obs_names. Call its update() method first."
         )
-    return own.get_indexer(cells)
+    return own.get_indexer(order)
 
 
 def _warn_of_doubtful_names(cells: Mapping[str, pd.Index]) -> None:
@@ -179,7 +152,7 @@ def _warn_of_doubtful_names(cells: Mapping[str, pd.Index]) -> None:
                 stacklevel=2,
             )
             return
-    if all(own.equals(pd.RangeIndex(len(own)).astype(str)) for own in cells.values()):
+    if all(map(only_counts, cells.values())):
         warnings.warn(
             "The modalities have different numbers of cells, which are only numbered, so they are "
             "paired by position. Set obs_names if that is wrong.",
@@ -189,11 +162,6 @@ def _warn_of_doubtful_names(cells: Mapping[str, pd.Index]) -> None:
 
 def _as_keys(names: Names) -> RowKeys:
     return names if isinstance(names, RowKeys) else RowKeys(names, None)
-
-
-def _counts(index: pd.Index) -> bool:
-    """Whether an index is just 0, 1, 2, ..., as numbers or as text."""
-    return all(str(name) == str(number) for number, name in enumerate(index))
 
 
 def _take_or_none(array: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -48,9 +48,11 @@ class _StoredRows:
             _is_sparse_dataset(value),
         )
         self.node, self.path = value.group if self.is_csr else value, None
-        # An open HDF5 file cannot be pickled, so each block opens it again.
-        if _library(self.node) == "h5py" and Path(self.node.file.filename).is_file():
-            self.node, self.path = self.node.name, Path(self.node.file.filename).resolve()
+        # An open HDF5 file cannot be pickled, so each block opens it again, and locks it alike.
+        if _library(self.node) == "h5py" and Path((file := self.node.file).filename).is_file():
+            locks, lenient = file.id.get_access_plist().get_file_locking()
+            self.node, self.path = self.node.name, Path(file.filename).resolve()
+            self.locking = "best-effort" if locks and lenient else bool(locks)
 
     def __getitem__(self, key: tuple[slice, slice]) -> Any:
         with self._open() as file:
@@ -71,7 +73,7 @@ class _StoredRows:
             return nullcontext()
         import h5py
 
-        return h5py.File(self.path, "r")
+        return h5py.File(self.path, "r", locking=self.locking)
 
 
 def _is_sparse_dataset(value: Any) -> bool:

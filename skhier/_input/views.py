@@ -19,10 +19,10 @@ from .annotated import (
     read_object,
     read_obs_column,
 )
-from .frames import as_pandas, column_names_of
+from .frames import only_counts
 from .labels import read_batches
 from .matrices import Matrix, as_view, is_table, read_rows, take_rows
-from .pairing import RowKeys, align_frames, pair_cells
+from .pairing import RowKeys, pair_views
 
 
 class Column(NamedTuple):
@@ -105,20 +105,15 @@ class Views:
     ) -> None:
         column = batch if isinstance(batch, str) else None
         source = views if isinstance(views, Views) or is_annotated(views) else _name_views(views)
-        if holds_annotated(source):
-            self._read_annotated(source, layer, column)
-        elif layer is not None or column is not None:
+        if not holds_annotated(source) and (layer is not None or column is not None):
             raise ValueError(
                 "layer=, and batch= as the name of a column, need AnnData or MuData. Give other "
                 "views one batch label per row, or name the column in TableViews(batch=)."
             )
-        elif isinstance(source, Views):
+        if isinstance(source, Views):
             vars(self).update(vars(source))
         else:
-            aligned, self.row_names = align_frames(source)
-            self._read_matrices(aligned)
-            if self.row_names is None and any(map(is_table, source.values())):
-                self._numbers = np.arange(len(self))
+            self._read(source, layer, column)
         self._check_lengths()
         if row_names is not None:
             self.row_names = _checked_names(row_names, len(self))
@@ -127,32 +122,34 @@ class Views:
         if batch is not None and column is None:
             self.batch = read_batches(batch, len(self), row_keys(self))
 
-    def _read_matrices(self, named: dict[str, Any]) -> None:
-        named = {name: as_pandas(view) for name, view in named.items()}
-        self.view_names = tuple(named)
-        self.arrays = tuple(as_view(view, f"view {name!r}") for name, view in named.items())
-        self.feature_names = tuple(map(column_names_of, named.values()))
-
-    def _read_annotated(self, source: Any, layer: Layer, batch: str | None) -> None:
+    def _read(self, source: Any, layer: Layer, batch: str | None) -> None:
+        """Take each view's matrix and names from any source, and pair the rows."""
+        annotated = holds_annotated(source)
         if is_annotated(source):
-            modalities, cells = read_object(source, layer)
+            parts, order = read_object(source, layer)
         else:
-            modalities, cells = read_modalities(source, layer), None
-        cells, moved = pair_cells({name: m.cells for name, m in modalities.items()}, cells)
-        self._read_matrices({name: m.values for name, m in modalities.items()})
-        arrays, columns = list(self.arrays), list(self.feature_names)
-        present = np.ones((len(cells), len(arrays)), bool)
-        for view, (name, modality) in enumerate(modalities.items()):
-            columns[view] = modality.features or columns[view]
-            if (rows := moved.get(name)) is not None:
-                arrays[view], present[:, view] = take_rows(arrays[view], rows), rows >= 0
-        self.arrays, self.feature_names = tuple(arrays), tuple(columns)
-        self.row_names, self.mask = tuple(map(str, cells)), None if present.all() else present
-        self._selection = {"layer": layer, "batch": batch}
+            parts, order = read_modalities(source, layer), None
+        order, moved = pair_views(
+            {n: part.cells for n, part in parts.items()}, order, partial=annotated
+        )
+        arrays = {name: as_view(part.values, f"view {name!r}") for name, part in parts.items()}
+        arrays |= {name: take_rows(arrays[name], rows) for name, rows in moved.items()}
+        self.view_names, self.arrays, self.row_names = tuple(parts), tuple(arrays.values()), None
+        self.feature_names = tuple(part.features for part in parts.values())
+        if order is None:
+            return
+        if any(rows.min() < 0 for rows in moved.values()):
+            self.mask = np.column_stack([moved.get(n, np.zeros(len(order))) >= 0 for n in parts])
+        if not annotated and only_counts(order):
+            self._numbers = np.arange(len(order))
+        else:
+            self.row_names = tuple(map(str, order))
+        if annotated:
+            self._selection = {"layer": layer, "batch": batch}
         if batch is not None:
-            if (labels := read_obs_column(source, batch, self.row_names)) is None:
+            if (labels := read_obs_column(source, batch, self.row_names or ())) is None:
                 raise ValueError(f"batch={batch!r} is not a column of obs.")
-            self.batch = read_batches(labels.to_numpy(), len(cells), None)
+            self.batch = read_batches(labels.to_numpy(), len(order), None)
 
     def _check_lengths(self) -> None:
         lengths = {name: self[name].shape[0] for name in self.view_names}

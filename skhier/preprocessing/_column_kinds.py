@@ -1,45 +1,51 @@
-"""Guess what a table's columns hold, and read each one as its kind."""
+"""Guess what each column of a table holds. ``_input/kinds.py`` does that for a view of numbers."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-COLUMN_KINDS = ("text", "category", "number", "date", "embedding", "identifier", "drop")
+from .._input.matrices import sample_rows
+from .._input.words import is_unspaced, split_words
+from ._fields import GAP_MARKS, column_text, find_separator, is_list, split_options
+from ._quantities import find_notation, look_like_dates, parse_numbers
 
-# A word has two letters or digits, but in Chinese and Japanese each character counts as one.
-WORD = r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]{2,}"
+COLUMN_KINDS = ("text", "category", "options", "number", "date", "embedding", "identifier", "drop")
 
 _IDENTIFIER_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid|key|index|code|barcode|sku|ean|isbn|zip)$|^unnamed: \d+$)"
     r"|[a-z]I[dD]$"
 )
-_VECTOR = r"\s*\[[-+.,\deE\s]*\d[-+.,\deE\s]*\]\s*"
-_AROUND_DIGITS = re.compile(r"[$€£¥₹%]|(?<=\d),(?=\d{3}(?!\d))")  # as in $1,200 and 15%
-_ISO_DATE = r"\d{4}-\d\d-\d\d([T ].*)?"
-# A column is of a kind if this share of its values are. At 1, one "n/a" would make prices text.
+_VECTOR = re.compile(r"\[(?=.*\d)[-+.,\deE\s]*\]", re.DOTALL)
+# A column is of a kind if this share of its values are. At 1, one "ask us" would make prices text.
 _NEARLY_ALL = 0.9
+_MOST_READ_CELLS = 2000
 # With fewer rows, measurements may be consecutive integers by chance.
 _FEWEST_COUNTED_ROWS = 20
 # Phrases with no more distinct values than this are categories, however long they are.
 _MOST_PHRASES = 20
+# A few years are waves of a study. As numbers, their steps would part the rows too sharply.
+_MOST_WAVES = 10
 # Fewer numbered columns than this, such as q1 to q10, join the other numbers.
-_NARROWEST_EMBEDDING = 16
+_NARROWEST_RUN = 16
 
 
 def guess_kinds(table: pd.DataFrame) -> dict[Any, tuple[str, str]]:
     """Return each column's kind, and the reason for it."""
-    numeric = [name for name, dtype in table.dtypes.items() if dtype.kind in "iuf"]
-    runs = Counter(stem_of(name) for name in numeric if str(name)[-1:].isdigit())
-    kinds = {
-        name: ("embedding", f"one of {runs[stem_of(name)]} numbered columns")
-        for name in numeric
-        if str(name)[-1:].isdigit() and runs[stem_of(name)] >= _NARROWEST_EMBEDDING
-    }
-    return {name: kinds.get(name) or _guess_kind(name, table[name]) for name in table.columns}
+    numeric, runs = [name for name, dtype in table.dtypes.items() if dtype.kind in "iuf"], {}
+    by_stem = defaultdict(list)
+    for name in numeric:
+        if number := re.search(r"\d+$", str(name)):
+            by_stem[stem_of(name)].append((name, int(number[0])))
+    for names, numbers in (zip(*run, strict=True) for run in by_stem.values()):
+        # Families of genes are numbered too, but with gaps, and among many other genes.
+        is_whole = max(numbers) - min(numbers) < 1.1 * len(names) or 2 * len(names) > len(numeric)
+        if len(names) >= max(_NARROWEST_RUN, len(numeric) / 50) and is_whole:
+            runs |= dict.fromkeys(names, ("embedding", f"one of {len(names)} numbered columns"))
+    return {name: runs.get(name) or _guess_column(name, column) for name, column in table.items()}
 
 
 def stem_of(name: Any) -> str:
@@ -47,67 +53,16 @@ def stem_of(name: Any) -> str:
     return re.sub(r"[\W_]*\d+$", "", str(name)) or "embedding"
 
 
-def column_text(column: pd.Series) -> pd.Series:
-    """Return each cell as text, which is empty for a gap. A list of tags becomes their words."""
-    cells = (" ".join(map(str, cell)) if _is_list(cell) else cell for cell in column)
-    return pd.Series([_cell_text(cell) for cell in cells], dtype=object)
-
-
-def column_numbers(column: pd.Series) -> np.ndarray:
-    """Return floats, with NaN for a gap, for infinity and for text that is no number."""
-    if column.dtype.kind not in "biuf":
-        bare = (_AROUND_DIGITS.sub("", c) if isinstance(c, str) else c for c in column)
-        column = pd.to_numeric(pd.Series(bare, dtype=object), errors="coerce")
-    values = column.to_numpy(np.float64, na_value=np.nan)
-    return np.where(np.isfinite(values), values, np.nan)
-
-
-def column_days(column: pd.Series) -> np.ndarray:
-    """Return days since 1970, or a duration's days, with NaN for a gap."""
-    if column.dtype.kind != "m":
-        dates = pd.to_datetime(column.astype(object), errors="coerce", utc=True, format="mixed")
-        column = dates - pd.Timestamp(0, tz="UTC")
-    return (column / pd.Timedelta(days=1)).to_numpy(np.float64, na_value=np.nan)
-
-
-def column_vectors(column: pd.Series, width: int | None = None) -> np.ndarray:
-    """Return a matrix from cells that hold lists, or their text as in a CSV file."""
-    vectors = {}
-    for row, cell in enumerate(column):
-        if isinstance(cell, str):
-            cell = cell.strip().strip("[]").replace(",", " ").split()
-        elif not _is_list(cell):
-            cell = [] if pd.isna(cell) else [cell]
-        if len(cell) == 0:
-            continue
-        width = width or len(cell)
-        try:
-            vectors[row] = np.asarray(cell, np.float64).reshape(width)
-        except (TypeError, ValueError) as error:
-            raise ValueError(
-                f"Row {row} of column {column.name!r} is not a vector of {width} numbers: {error}"
-            ) from error
-    matrix = np.full((len(column), width or 1), np.nan)
-    for row, vector in vectors.items():
-        matrix[row] = vector
-    return np.where(np.isfinite(matrix), matrix, np.nan)
-
-
-def holds_vectors(column: pd.Series) -> bool:
-    """Whether a column holds a whole vector in each cell, and not one number of it."""
-    return any(isinstance(cell, str) or _is_list(cell) for cell in column.dropna().iloc[:1])
-
-
-def _guess_kind(name: Any, column: pd.Series) -> tuple[str, str]:
+def _guess_column(name: Any, column: pd.Series) -> tuple[str, str]:
     values = column.dropna()
-    if column.dtype.kind == "O":
-        if lists := [cell for cell in values if _is_list(cell) and len(cell)]:
+    if column.dtype.kind in "OU":
+        if lists := [cell for cell in values if is_list(cell) and len(cell)]:
             first, ragged = lists[0][0], len(set(map(len, lists))) > 1
             if isinstance(first, str) or (ragged and isinstance(first, Integral)):
-                return "text", "lists of tags"
+                return "options", "lists of tags"
             return "embedding", f"lists of {len(lists[0])} numbers"
-        values = column_text(values)
-        values = values[values != ""]
+        values = pd.Series(column_text(values))
+        values = values[~values.isin(GAP_MARKS)]
     n_distinct = values.nunique()
     if n_distinct < 2:
         return "drop", "one value" if n_distinct else "no values"
@@ -118,47 +73,68 @@ def _guess_kind(name: Any, column: pd.Series) -> tuple[str, str]:
     if column.dtype.kind in "mM":
         return "date", "its type"
     if column.dtype.kind in "iuf":
-        return _guess_from_numbers(values)
-    return _guess_from_text(column_text(values), isinstance(column.dtype, pd.CategoricalDtype))
-
-
-def _guess_from_numbers(values: pd.Series) -> tuple[str, str]:
-    consecutive = values.is_unique and values.max() - values.min() == len(values) - 1
-    if len(values) >= _FEWEST_COUNTED_ROWS and consecutive and _are_whole(values):
-        return "identifier", "it counts the rows"
-    return "number", "its type"
-
-
-def _guess_from_text(values: pd.Series, declared_category: bool) -> tuple[str, str]:
-    if values.str.fullmatch(_VECTOR).all():
+        return _guess_from_numbers(values.to_numpy(np.float64), "its type")
+    cells = list(column_text(values.iloc[sample_rows(np.arange(len(values)), _MOST_READ_CELLS)]))
+    if all(map(_VECTOR.fullmatch, cells)) and len({len(c.split(",")) for c in cells}) == 1:
         return "embedding", "lists of numbers, as text"
-    if values.str.fullmatch(_ISO_DATE).mean() >= _NEARLY_ALL:
+    if look_like_dates(cells[:: 1 + len(cells) // 200]).mean() >= _NEARLY_ALL:
         return "date", "dates, as text"
-    is_number = ~np.isnan(column_numbers(values))
-    are_codes = declared_category or values.str.match(r"0\d").any()
-    if is_number.mean() >= _NEARLY_ALL and not are_codes:
-        return "number", f"numbers, as text, and {np.sum(~is_number)} other values as gaps"
-    n_distinct = values.nunique()
-    n_words = values.str.count(r"[\u3040-\u30ff\u3400-\u9fff]|\S+").mean()
-    if n_distinct > len(values) / 2 and n_words >= 1.5:
+    ticked = [
+        split_options(cell, separator) for separator in [find_separator(cells)] for cell in cells
+    ]
+    numbers = parse_numbers(cells, *find_notation(cells))
+    are_codes = isinstance(column.dtype, pd.CategoricalDtype) or any(
+        re.match(r"0\d", cell) for cell in cells
+    )
+    if np.isfinite(numbers).mean() >= _NEARLY_ALL and not (are_codes or _are_ticked_codes(ticked)):
+        return _guess_from_numbers(numbers[np.isfinite(numbers)], "numbers, as text")
+    if _are_ticked_codes(ticked) or _are_options(ticked):
+        return "options", "several options in a cell"
+    return _guess_from_words(cells, n_distinct, len(values))
+
+
+def _guess_from_numbers(values: np.ndarray, reason: str) -> tuple[str, str]:
+    if _are_whole(values):
+        distinct = np.unique(values)
+        if _FEWEST_COUNTED_ROWS <= len(values) == len(distinct) == np.ptp(distinct) + 1:
+            return "identifier", "it counts the rows"
+        is_few = len(distinct) <= min(_MOST_WAVES, len(values) / 5)
+        if is_few and 1900 <= distinct[0] <= distinct[-1] <= 2100:
+            return "category", f"{len(distinct)} years"
+    return "number", reason
+
+
+def _guess_from_words(cells: list[str], n_distinct: int, n_cells: int) -> tuple[str, str]:
+    # Where there are no spaces, about three overlapping pieces make a word.
+    pieces = [sum(map(is_unspaced, split_words(cell))) for cell in cells]
+    n_words = np.mean([len(cell.split()) for cell in cells]) + np.mean(pieces) / 3
+    if n_distinct > n_cells / 2 and n_words >= 1.5:
         return "text", f"{n_words:.0f} words a row, and values that hardly repeat"
     if n_distinct > _MOST_PHRASES and n_words >= 3:
         return "text", f"{n_words:.0f} words a row"
-    if n_distinct >= _NEARLY_ALL * len(values):
+    if n_distinct >= _NEARLY_ALL * n_cells:
         return "identifier", "single words that hardly repeat"
     return "category", f"{n_distinct} values that repeat"
 
 
-def _are_whole(values: pd.Series) -> bool:
-    return bool((values % 1 == 0).all())
+def _are_options(ticked: list[tuple[str, ...]]) -> bool:
+    """Whether the parts of cells come back in other combinations, unlike those of sentences."""
+    uses = Counter(option for row in set(ticked) for option in row)
+    n_shared = sum(count for count in uses.values() if count > 1)
+    return bool(np.mean([len(row) > 1 for row in ticked]) >= 0.05 and n_shared > 0.7 * uses.total())
 
 
-def _is_list(cell: Any) -> bool:
-    return isinstance(cell, list | tuple | np.ndarray)
+def _are_ticked_codes(ticked: list[tuple[str, ...]]) -> bool:
+    """Whether cells such as 4,6 list codes. Decimal commas would also give 4,4, or 4,0, or 0,4."""
+    several = {row for row in ticked if len(row) > 1}
+    later = {code for row in several for code in row[1:]}
+    return (
+        len(later) > 1
+        and all(re.fullmatch(r"[1-9]\d?", code) for row in set(ticked) for code in row)
+        and all(len(set(row)) == len(row) for row in several)
+        and 2 * len(later & {row[0] for row in ticked if row}) >= len(later)
+    )
 
 
-def _cell_text(cell: Any) -> str:
-    if pd.isna(cell):
-        return ""
-    # One gap turns a column of integers into floats, and size 38.0 is still size 38.
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+def _are_whole(values: pd.Series | np.ndarray) -> bool:
+    return bool((values == np.rint(values)).all())

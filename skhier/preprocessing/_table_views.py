@@ -15,31 +15,26 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._input.frames import as_pandas, is_frame, row_names_of
 from .._input.parameters import check_option
-from .._input.views import Views, replace_views
+from .._input.schema import FEWEST_PRESENT, warn_of_absent_columns
+from .._input.views import Column, Views, replace_views
 from .._saving.migrations import VersionedEstimator
-from ._column_kinds import COLUMN_KINDS, column_text, guess_kinds, holds_vectors, stem_of
-from ._encoders import CategoryEncoder, NumberEncoder, VectorEncoder, ViewEncoder, WordEncoder
+from ._column_kinds import COLUMN_KINDS, guess_kinds, stem_of
+from ._encodings import Encoding, Sentences, fit_numbers, fit_sentences, fit_tokens
+from ._fields import GAP_MARKS, Field, column_text, fit_field, holds_vectors, is_list
 
 # A view counts in full if a row has this many words, values or numbers in it, and in proportion
 # if fewer. A lower value lets a few categories weigh as much as a whole text.
 _FULL_FACTS = 16
 
-_ENCODERS = {
-    "text": WordEncoder,
-    "category": CategoryEncoder,
-    "number": NumberEncoder,
-    "date": NumberEncoder,
-    "embedding": VectorEncoder,
-}
-
 
 class TableViews(TransformerMixin, VersionedEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Turn a table of text, categories, numbers and embeddings into views.
 
-    Each column of free text becomes a view of tf-idf weights, and each embedding a view of its
-    own. All categories share one view of indicators, and all numbers and dates one view of
-    standard scores. A gap in a number is filled with the column's mean, and a row with nothing in
-    a view's columns lacks that view. Identifiers and constant columns are left out with a warning.
+    Each column of free text, of ticked options or of embeddings becomes a view of its own. All
+    categories share one view of indicators, and all numbers and dates one view of standard scores.
+    Counts stay as they are, and so does a table of numbers alone, which therefore gives the same
+    tree as it does without this step. Gaps in numbers are filled, and a row with nothing in a
+    view's columns lacks that view. Identifiers and constant columns are left out with a warning.
 
     A few categories form sharp groups whether or not they matter. So the views also say how many
     words, values or numbers a row has in each, and ``CMHHC(view_weights="auto")`` discounts those
@@ -49,11 +44,14 @@ class TableViews(TransformerMixin, VersionedEstimator, auto_wrap_output_keys=Non
     ----------
     columns : dict, optional
         The kind of each column whose guess you want to overrule or confirm: ``"text"``,
-        ``"category"``, ``"number"``, ``"date"``, ``"embedding"``, ``"identifier"`` or ``"drop"``.
-        Drop the columns that hold the labels against which you score the tree.
+        ``"category"``, ``"options"``, ``"number"``, ``"date"``, ``"embedding"``, ``"identifier"``
+        or ``"drop"``. Drop the columns that hold the labels against which you score the tree.
     batch : str, optional
         The column that holds each row's seller, site or donor. It is no feature, and ``CMHHC``
         keeps its effect out of the tree. Set it if the tree splits by where rows came from.
+    text_encoder : callable, transformer or model with an ``encode`` method, optional
+        Turns a list of texts into one vector each, in place of tf-idf weights. A transformer is
+        cloned and fitted for each column of text. The words still name a ``Taxonomy``'s groups.
 
     Attributes
     ----------
@@ -84,9 +82,16 @@ class TableViews(TransformerMixin, VersionedEstimator, auto_wrap_output_keys=Non
     ['text', 'category', 'number']
     """
 
-    def __init__(self, columns: Mapping[Any, str] | None = None, *, batch: Any = None) -> None:
+    def __init__(
+        self,
+        columns: Mapping[Any, str] | None = None,
+        *,
+        batch: Any = None,
+        text_encoder: Any = None,
+    ) -> None:
         self.columns = columns
         self.batch = batch
+        self.text_encoder = text_encoder
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Decide what each column holds, and learn its words, categories or scale.
@@ -97,27 +102,34 @@ class TableViews(TransformerMixin, VersionedEstimator, auto_wrap_output_keys=Non
         y : ignored
         """
         table = _as_frame(X)
-        given = self._given_kinds(table)
+        given, encoder = self._given_kinds(table), self.text_encoder
+        usable = callable(encoder) or hasattr(encoder, "transform") or hasattr(encoder, "encode")
+        if encoder is not None and (isinstance(encoder, str) or not usable):
+            raise TypeError(f"text_encoder must be a function or a transformer; got {encoder!r}.")
         decided = guess_kinds(table.drop(columns=list(given))) | given
-        report = pd.DataFrame.from_dict(decided, "index", columns=["kind", "reason"])
-        report = report.reindex(table.columns).assign(view=None, gaps=table.isna().sum())
-        encoders = {}
-        for view, encoder in _plan_views(table, report["kind"]).items():
+        plan, encodings, view_of = _plan_views(table, decided), {}, {}
+        for view, fields in plan.items():
             with config_context(transform_output="default"):
-                encoder.fit(table)
-            if encoder.features:
-                encoders[view] = encoder
-                report.loc[list(encoder.columns), "view"] = view
+                encoding = self._fit_view(table, fields, len(plan) == 1)
+            names = [field.name for field in fields]
+            if encoding.features:
+                encodings[view] = encoding
+                view_of |= dict.fromkeys(names, view)
             else:
-                report.loc[list(encoder.columns), ["kind", "reason"]] = "drop", "nothing repeats"
-        _warn_of_unused_columns(report, len(table))
-        self.columns_ = report[["kind", "view", "gaps", "reason"]]
-        self.view_names_, self._encoders_ = tuple(encoders), encoders
+                decided |= dict.fromkeys(names, ("drop", "nothing repeats"))
+        _warn_of_unused_columns({n: decided[n][1] for n in table if n not in view_of}, table)
+        self._report_ = {
+            name: (decided[name][0], view_of.get(name), _count_gaps(column), decided[name][1])
+            for name, column in table.items()
+        }
+        self.view_names_, self._encodings_ = tuple(encodings), encodings
         self.n_features_in_ = table.shape[1]
         return self
 
     def transform(self, X: Any) -> Views:
         """Encode the rows. Columns are matched by name, and unseen words and values are ignored.
+
+        So are further columns. One that is absent counts as a column of gaps, with a warning.
 
         Parameters
         ----------
@@ -128,24 +140,38 @@ class TableViews(TransformerMixin, VersionedEstimator, auto_wrap_output_keys=Non
         Views
         """
         check_is_fitted(self)
-        table = self._conform(X)
-        matrices, present, columns, priors = {}, [], [], {}
-        for view, encoder in self._encoders_.items():
-            with config_context(transform_output="default"):
-                matrices[view], has_view = encoder.encode(table)
-            present.append(has_view)
-            columns.append(tuple(encoder.features))
-            priors[view] = min(encoder.n_facts / _FULL_FACTS, 1)
+        table, encodings = self._conform(X), self._encodings_
+        with config_context(transform_output="default"):
+            matrices, present = zip(
+                *(self._encode(table, e) for e in encodings.values()), strict=True
+            )
         mask = np.column_stack(present)
         mask[~mask.any(axis=1)] = True  # an empty row still needs a place in the tree
-        batch = self._find_column(table, "batch")
+        batch, names = self._find_column(table, "batch"), row_names_of(table.index)
         views = Views(
-            matrices,
-            row_names=row_names_of(table.index) or self._read_identifiers(table),
+            dict(zip(encodings, matrices, strict=True)),
+            row_names=names or self._read_identifiers(table),
             mask=None if mask.all() else mask,
             batch=None if batch is None else batch.to_numpy(),
         )
-        return replace_views(views, feature_names=tuple(columns), priors=priors)
+        texts = {view: e for view, e in encodings.items() if e.fields[0].kind == "text"}
+        return replace_views(
+            views,
+            feature_names=tuple(encoding.features for encoding in encodings.values()),
+            priors={view: min(e.n_facts / _FULL_FACTS, 1) for view, e in encodings.items()},
+            kinds={
+                view: "embedding" if isinstance(encoding, Sentences) else "frequencies"
+                for view, encoding in texts.items()
+                if not isinstance(encoding, Sentences) or not sparse.issparse(views[view])
+            },
+            columns={
+                str(field.name): _original_column(table, field, view)
+                for view, encoding in encodings.items()
+                for field in encoding.fields
+                if field.kind != "embedding"
+            },
+            numbers=np.arange(len(table)) if isinstance(X, pd.DataFrame) and not names else None,
+        )
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return the names of all views' columns, as ``view__feature``.
@@ -155,7 +181,7 @@ class TableViews(TransformerMixin, VersionedEstimator, auto_wrap_output_keys=Non
         input_features : ignored
         """
         check_is_fitted(self)
-        names = [f"{view}__{name}" for view, e in self._encoders_.items() for name in e.features]
+        names = [f"{view}__{name}" for view, e in self._encodings_.items() for name in e.features]
         return np.array(names, dtype=object)
 
     def set_output(self, *, transform: str | None = None) -> Self:
@@ -163,11 +189,29 @@ class TableViews(TransformerMixin, VersionedEstimator, auto_wrap_output_keys=Non
         return self
 
     @property
+    def columns_(self) -> pd.DataFrame:
+        """Each column's kind, view, number of gaps, and the reason for the kind."""
+        names = pd.Index(list(self._report_), tupleize_cols=False)
+        return pd.DataFrame(list(self._report_.values()), names, ["kind", "view", "gaps", "reason"])
+
+    @property
     def feature_names_in_(self) -> np.ndarray:
         """The names of the columns seen in ``fit``, if all are strings."""
-        if not all(isinstance(name, str) for name in self.columns_.index):
+        if not all(isinstance(name, str) for name in self._report_):
             raise AttributeError("This TableViews has seen no feature names.")
-        return self.columns_.index.to_numpy(dtype=object)
+        return np.array(list(self._report_), dtype=object)
+
+    def _fit_view(self, table: pd.DataFrame, fields: tuple[Field, ...], alone: bool) -> Encoding:
+        if fields[0].kind == "text" and self.text_encoder is not None:
+            return fit_sentences(table, fields, self.text_encoder)
+        if fields[0].kind in ("text", "category", "options"):
+            return fit_tokens(table, fields)
+        return fit_numbers(table, fields, alone)
+
+    def _encode(self, table: pd.DataFrame, encoding: Encoding) -> tuple[Any, np.ndarray]:
+        if isinstance(encoding, Sentences):
+            return encoding.encode(table, self.text_encoder)
+        return encoding.encode(table)
 
     def _given_kinds(self, table: pd.DataFrame) -> dict[Any, tuple[str, str]]:
         if not isinstance(self.columns, Mapping | None):
@@ -192,20 +236,22 @@ class TableViews(TransformerMixin, VersionedEstimator, auto_wrap_output_keys=Non
                     f"X has {table.shape[1]} features, but TableViews is expecting "
                     f"{self.n_features_in_} features as input."
                 )
-            table.columns = self.columns_.index
-        used = self.columns_.index[self.columns_["view"].notna()]
-        if missing := [name for name in used if name not in table.columns]:
-            raise ValueError(f"X lacks the column {missing[0]!r}, on which TableViews was fitted.")
+            table.columns = list(self._report_)
+        fitted = [[field.name for field in e.fields] for e in self._encodings_.values()]
+        if absent := [name for names in fitted for name in names if name not in table]:
+            enough = any(pd.Index(names).isin(table).mean() >= FEWEST_PRESENT for names in fitted)
+            warn_of_absent_columns(absent, sum(map(len, fitted)), "X", enough)
+            table = table.reindex(columns=[*table.columns, *absent])
         return table
 
     def _find_column(self, table: pd.DataFrame, kind: str) -> pd.Series | None:
-        names = self.columns_.index[self.columns_["kind"] == kind]
-        return table[names[0]] if len(names) and names[0] in table.columns else None
+        names = [name for name, (its_kind, *_) in self._report_.items() if its_kind == kind]
+        return table[names[0]] if names and names[0] in table else None
 
     def _read_identifiers(self, table: pd.DataFrame) -> list[str] | None:
         column = self._find_column(table, "identifier")
-        names = None if column is None else column_text(column)
-        return list(names) if names is not None and names.is_unique and all(names) else None
+        names = [] if column is None else list(column_text(column))
+        return names if len(set(names) - {""}) == len(table) else None
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -228,12 +274,27 @@ def _as_frame(X: Any) -> pd.DataFrame:
     return table
 
 
-def _warn_of_unused_columns(report: pd.DataFrame, n_rows: int) -> None:
-    left_out = report[report["view"].isna() & (report["reason"] != "given")]
-    listing = ", ".join(f"{name!r} ({reason})" for name, reason in left_out["reason"].items())
-    if report["view"].isna().all():
+def _count_gaps(column: pd.Series) -> int:
+    if column.dtype.kind in "OU" and not any(map(is_list, column)):
+        return sum(cell in GAP_MARKS for cell in column_text(column))
+    return int(column.isna().sum())
+
+
+def _original_column(table: pd.DataFrame, field: Field, view: str) -> Column:
+    values = field.read(table)
+    if field.kind in ("text", "category"):
+        values = np.where(pd.Index(values).isin(GAP_MARKS), np.array(None), values)
+    if field.kind == "date" and values.dtype.kind == "f":  # durations
+        return Column("number", view, values, "days")
+    return Column(field.kind, view, values, field.unit)
+
+
+def _warn_of_unused_columns(reasons: dict[Any, str], table: pd.DataFrame) -> None:
+    guessed = [f"{name!r} ({reason})" for name, reason in reasons.items() if reason != "given"]
+    listing = ", ".join(guessed[:20]) + f" and {len(guessed) - 20} more" * (len(guessed) > 20)
+    if len(reasons) == table.shape[1]:
         raise ValueError(
-            f"No column of these {n_rows} sample(s) can be a feature. Left out: {listing}."
+            f"No column of these {len(table)} sample(s) can be a feature. Left out: {listing}."
         )
     if listing:
         warnings.warn(
@@ -243,16 +304,27 @@ def _warn_of_unused_columns(report: pd.DataFrame, n_rows: int) -> None:
         )
 
 
-def _plan_views(table: pd.DataFrame, kinds: pd.Series) -> dict[str, ViewEncoder]:
+def _plan_views(
+    table: pd.DataFrame, decided: dict[Any, tuple[str, str]]
+) -> dict[str, tuple[Field, ...]]:
     """Group the columns into views, and give each view a name of its own."""
-    groups: dict[tuple[str, type[ViewEncoder], bool], dict] = defaultdict(dict)
-    for name, kind in kinds[kinds.isin(list(_ENCODERS))].items():
-        alone = kind == "text" or (kind == "embedding" and holds_vectors(table[name]))
-        shared = {"category": "categories", "embedding": stem_of(name)}.get(kind, "numbers")
-        groups[str(name) if alone else shared, _ENCODERS[kind], alone][name] = kind
-    views: dict[str, ViewEncoder] = {}
-    for (view, encoder, _), columns in groups.items():
+    groups = defaultdict(list)
+    for name, column in table.items():
+        match kind := decided[name][0]:
+            case "category":
+                key = "categories", "shared"
+            case "number" | "date":
+                key = "numbers", "shared"
+            case "embedding" if not holds_vectors(column):
+                key = stem_of(name), "numbered"
+            case "text" | "options" | "embedding":
+                key = str(name), "alone"
+            case _:
+                continue
+        groups[key].append(fit_field(name, kind, column))
+    views: dict[str, tuple[Field, ...]] = {}
+    for (view, _), fields in groups.items():
         while view in views:
             view += "_"
-        views[view] = encoder(columns)
+        views[view] = tuple(fields)
     return views

@@ -116,7 +116,7 @@ def test_views_hold_words_values_and_gaps():
         (pd.date_range("2020-01-01", periods=N).astype(str), "column", "date"),
         (pd.to_timedelta(Y, unit="h"), "column", "date"),
         ([str(row) for row in np.eye(3)[Y]], "column", "embedding"),
-        ([list(WORDS[y]) for y in Y], "tags", "text"),
+        ([list(WORDS[y]) for y in Y], "tags", "options"),
         (["红色羊毛帽子" + chr(0x4E00 + row) for row in range(N)], "column", "text"),
         (np.array(["Home and garden", "Arts and crafts", "Toys"])[Y], "column", "category"),
         ([None] * N, "column", "drop"),
@@ -171,8 +171,10 @@ def test_new_rows_are_matched_by_column_name_and_may_hold_anything():
     empty = pd.DataFrame(np.nan, [0], new.columns)
     np.testing.assert_allclose(pipeline[0].transform(empty)["numbers"], 0, atol=1e-12)
     assert pipeline.predict(pd.concat([empty, new]))[1:].tolist() == Y.tolist()
-    with pytest.raises(ValueError, match="lacks the column 'price'"):
-        pipeline.predict(new.drop(columns="price"))
+    with pytest.warns(UserWarning, match="2 of the 5 columns .*'title', 'price'"):
+        np.testing.assert_array_equal(pipeline.predict(new.drop(columns=["price", "title"])), Y)
+    with pytest.raises(ValueError, match="Too few are left"):
+        pipeline.predict(new.rename(columns=str.upper))
 
 
 def test_an_idle_category_does_not_split_the_tree():

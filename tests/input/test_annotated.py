@@ -123,8 +123,8 @@ def test_features_are_matched_by_name_at_predict(storage):
     wider = annotated(storage(np.hstack([NEW_RNA, 50 * PROTEIN])))[:, ::-1]
     np.testing.assert_array_equal(model.predict(wider), Y)
     np.testing.assert_array_equal(model.predict(Views(wider)[:7]), Y[:7])
-    with pytest.raises(ValueError, match=r"(?s)1 of the 9 features.*- g0"):
-        model.predict(wider[:, :-1])
+    with pytest.warns(UserWarning, match=r"1 of the 9 columns .*'g0'"):
+        np.testing.assert_array_equal(model.predict(wider[:, :-1]), Y)
     wider = wider.copy()
     wider.var_names = ["g3", *wider.var_names[1:]]
     with pytest.raises(ValueError, match="'g3' repeats"):

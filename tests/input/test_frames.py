@@ -21,8 +21,8 @@ def test_any_frame_gives_the_tree_and_the_checks_of_pandas(make_frame):
     model = MHC(3).fit(make_frame(COLUMNS))
     assert model.dendrogram_ == MODEL.dendrogram_
     assert model.feature_names_in_.tolist() == list(COLUMNS)
-    with pytest.raises(ValueError, match="must be in the same order"):
-        model.predict(make_frame(dict(reversed(COLUMNS.items()))))
+    turned = make_frame(dict(reversed(COLUMNS.items())))
+    np.testing.assert_array_equal(model.predict(turned), model.labels_)
     with pytest.raises(ValueError, match="Column 'name' of view 'view_0' is not numeric"):
         MHC().fit(make_frame({"size": [1, 2], "name": ["x", "y"]}))
 

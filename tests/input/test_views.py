@@ -84,7 +84,7 @@ def test_pandas_column_types_keep_their_values(frame):
         ({"x": A, "y": spoiled(B, (2, 1), np.nan)}, "'y' contains NaN, first in row 2"),
         ([sparse.csr_array(spoiled(A, (3, 0), np.inf))], "infinity, first in row 3"),
         ([spoiled(A, 1, np.nan), spoiled(B, 1, np.nan)], "Row 1 has no view at all"),
-        ([pd.DataFrame(A, CELLS), pd.DataFrame(B, list("abcz"))], "Row 'd' is in view 'view_0'"),
+        ([pd.DataFrame(A, CELLS), pd.DataFrame(B, list("abcz"))], "Row 'z' is in view 'view_1'"),
         ([pd.DataFrame(A, CELLS), pd.DataFrame(B, list("abcc"))], "'c' repeats"),
         ([pd.DataFrame(A, CELLS), pd.DataFrame(B, CELLS[::-1]), A], "different orders"),
         (pd.DataFrame({"size": [1, 2], "name": ["x", "y"]}), "Column 'name'"),
