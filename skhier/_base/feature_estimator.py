@@ -16,12 +16,14 @@ from .._input.labels import check_batch_sizes
 from .._input.matrices import MOST_ROWS, sample_rows
 from .._input.pairing import RowKeys
 from .._input.schema import join_columns
-from .._input.views import Views, row_keys, select_rows
+from .._input.views import Views, presence_of, read_view, row_keys, select_rows
 from .._input.wide import UsedColumns, find_used_columns, narrow_views
 from .caching import call_cached
 from .cohesion import MOST_SCORED_ROWS, neighbor_cohesion, walk_neighbors
 from .estimator import ViewsMixin
 from .tree_estimator import TreeEstimator
+
+_AVERAGED_ROWS = 500
 
 
 class FeatureTreeEstimator(ViewsMixin, TreeEstimator):
@@ -30,6 +32,7 @@ class FeatureTreeEstimator(ViewsMixin, TreeEstimator):
     view_sizes: Sequence[int] | None
     verbose: bool
     _removes_batches = False
+    _fills_absent = False  # whether ``_nearest_leaves`` copes with the columns that new rows lack
     _fits_in_blocks = False  # whether ``_fit`` takes Dask arrays as they are
     _used_columns_: UsedColumns | None = None  # only a very wide sparse view sets it
 
@@ -143,6 +146,10 @@ class FeatureTreeEstimator(ViewsMixin, TreeEstimator):
         if any(columns is not None for columns in used) and not pairwise:
             self._used_columns_ = used
         views, self._fingerprints_ = scan(narrow_views(views, self._used_columns_), self.verbose)
+        for view, name in enumerate(views.view_names):
+            if views.feature_names[view] and not self._fills_absent:
+                rows = sample_rows(np.flatnonzero(presence_of(views)[:, view]), _AVERAGED_ROWS)
+                self._remember_means(name, read_view(views, view, rows))
         return views
 
     def _check_row_limit(self, n_rows: int) -> None:
@@ -155,6 +162,7 @@ class FeatureTreeEstimator(ViewsMixin, TreeEstimator):
     def _check_new_views(self, X: Any) -> Views:
         """Match ``X`` to the fitted views. ``_map_blocks`` checks the values of Dask arrays."""
         views = self._conform_views(X)
+        views = self._fill_absent(views, () if self._fills_absent else views.view_names)
         if len(views) == 0:
             raise ValueError("X has 0 sample(s), while a minimum of 1 is required.")
         return views if is_lazy(views) else check_values(views)

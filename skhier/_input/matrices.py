@@ -155,6 +155,15 @@ def take_columns(matrix: Matrix, columns: np.ndarray) -> Matrix:
     return full
 
 
+def add_to_rows(matrix: Matrix, values: np.ndarray) -> Matrix:
+    """Add one vector to every row, and keep the matrix as sparse or as lazy as it is."""
+    if is_dask(matrix):
+        return matrix.rechunk({1: -1}).map_blocks(add_to_rows, values, meta=meta_of(matrix) * 1.0)
+    if sparse.issparse(matrix):
+        return matrix + sparse.csr_array(values[None])[np.zeros(matrix.shape[0], np.intp)]
+    return matrix + values
+
+
 def _holds_text(items: list | tuple) -> bool:
     if len(items) and isinstance(items[0], list | tuple):
         return any(isinstance(cell, str) for cell in items[0])

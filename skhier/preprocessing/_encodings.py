@@ -77,7 +77,7 @@ class Sentences(NamedTuple):
     fields: tuple[Field, ...]
     features: tuple[str, ...]
     n_facts: float
-    transformer: Any  # fitted, or None if the encoder is a function
+    transformer: Any  # fitted, or None if the encoder is a function or frozen
 
     def encode(self, table: pd.DataFrame, encoder: Any) -> tuple[Matrix, np.ndarray]:
         """Return the view, and which rows have it. Each distinct text is encoded once."""
@@ -86,7 +86,7 @@ class Sentences(NamedTuple):
         if not len(texts):
             return np.zeros((len(rows), width)), rows >= 0
         if self.transformer is None and encoder is None:
-            raise ValueError("This TableViews was fitted with a text_encoder. Set it again.")
+            raise ValueError("This TableViews was fitted with a text_encoder. Give it again with set_params.")
         vectors = _embed(encoder if self.transformer is None else self.transformer, list(texts))
         if vectors.shape[1] != width:
             raise ValueError(f"text_encoder gave {vectors.shape[1]} columns, and {width} in fit.")
@@ -146,7 +146,7 @@ def fit_sentences(table: pd.DataFrame, fields: tuple[Field, ...], encoder: Any) 
     transformer = clone(encoder, safe=False).fit(texts, None) if _is_transformer(encoder) else None
     width = _embed(encoder if transformer is None else transformer, texts[:2]).shape[1]
     features = tuple(f"{fields[0].name}[{i}]" for i in range(width))
-    return Sentences(fields, features, width, transformer)
+    return Sentences(fields, features, width, None if transformer is encoder else transformer)
 
 
 def _is_transformer(encoder: Any) -> bool:

@@ -13,9 +13,8 @@ from sklearn.utils import Tags
 
 from .._base.estimator import AtomicEstimator, ViewsMixin
 from .._input.gate import as_views
-from .._input.lazy import is_dask, meta_of
-from .._input.matrices import Matrix, is_table, per_column
-from .._input.views import Views, absent_of, default_view_names, kind_of, pick_views, replace_views
+from .._input.matrices import Matrix, is_table
+from .._input.views import Views, default_view_names, kind_of, pick_views, replace_views
 from ._present_rows import find_present, training_rows, transform_rows, transform_view
 
 
@@ -60,7 +59,6 @@ class PerView(TransformerMixin, ViewsMixin, AtomicEstimator):
     transformers_: dict[str, Any]
     _sizes_out_: tuple[int, ...]
     # Only a view with feature names, or one that is not numbers, adds to these.
-    _means_: Mapping[str, np.ndarray] = {}  # which stand in for the columns that new rows lack
     _names_out_: Mapping[str, tuple[str, ...] | None] = {}
     _layouts_: Mapping[str, dict[Any, bool] | None] = {}  # which columns are text; None: a Series
 
@@ -98,19 +96,15 @@ class PerView(TransformerMixin, ViewsMixin, AtomicEstimator):
         Views
         """
         views = self._conform_views(X)
-        arrays, columns, mask = list(views.arrays), list(views.feature_names), []
-        lacking = ((name, absent_of(views, v)) for v, name in enumerate(views.view_names))
-        absent = {name: columns for name, columns in lacking if columns is not None}
         kept = [name for name, step in self.transformers_.items() if step == "passthrough"]
+        views = self._fill_absent(views, [name for name in views.view_names if name not in kept])
+        arrays, columns, mask = list(views.arrays), list(views.feature_names), []
         for view, (name, step) in enumerate(self.transformers_.items()):
             mask.append(find_present(pick_views(views, [view])))
             if step != "passthrough":
                 matrix = views[name]
                 if name in self._layouts_:
                     matrix = _restore_table(matrix, self._layouts_[name])
-                elif name in absent and name in self._means_:
-                    matrix = _add_to_rows(matrix, absent[name] * self._means_[name])
-                absent.pop(name, None)
                 arrays[view] = transform_view(step, matrix, mask[-1], name, self._sizes_out_[view])
                 columns[view] = self._names_out_.get(name)
         return replace_views(
@@ -118,7 +112,6 @@ class PerView(TransformerMixin, ViewsMixin, AtomicEstimator):
             arrays=tuple(arrays),
             feature_names=tuple(columns),
             selection=None,
-            absent=absent,
             kinds={name: kind_of(views, views.view_names.index(name)) for name in kept},
             mask=None if np.all(mask) else np.column_stack(mask),
         )
@@ -168,8 +161,7 @@ class PerView(TransformerMixin, ViewsMixin, AtomicEstimator):
             layout = {c: t == "object" for c, t in rows.dtypes.items()} if rows.ndim > 1 else None
             self._layouts_ = {**self._layouts_, name: layout}
         elif columns:
-            means = np.nan_to_num(per_column(rows.mean(axis=0)))
-            self._means_ = {**self._means_, name: means}
+            self._remember_means(name, rows)
         if is_table(rows) or columns:
             self._names_out_ = {**self._names_out_, name: _names_out(step, columns, width)}
         return width
@@ -225,14 +217,6 @@ def _restore_table(matrix: Matrix, layout: dict[Any, bool] | None) -> Matrix:
         return table
     as_text = dict.fromkeys(np.flatnonzero(list(layout.values())), object)
     return table.astype(as_text).set_axis(list(layout), axis=1)
-
-
-def _add_to_rows(matrix: Matrix, values: np.ndarray) -> Matrix:
-    if is_dask(matrix):
-        return matrix.rechunk({1: -1}).map_blocks(_add_to_rows, values, meta=meta_of(matrix) * 1.0)
-    if sparse.issparse(matrix):
-        return matrix + sparse.csr_array(values[None])[np.zeros(matrix.shape[0], np.intp)]
-    return matrix + values
 
 
 def _names_out(step: Any, names: Sequence[str] | None, width: int) -> tuple[str, ...] | None:

@@ -22,7 +22,7 @@ def test_any_frame_gives_the_tree_and_the_checks_of_pandas(make_frame):
     assert model.dendrogram_ == MODEL.dendrogram_
     assert model.feature_names_in_.tolist() == list(COLUMNS)
     turned = make_frame(dict(reversed(COLUMNS.items())))
-    np.testing.assert_array_equal(model.predict(turned), model.labels_)
+    assert (model.predict(turned) == model.labels_).all()
     with pytest.raises(ValueError, match="Column 'name' of view 'view_0' is not numeric"):
         MHC().fit(make_frame({"size": [1, 2], "name": ["x", "y"]}))
 

@@ -64,7 +64,7 @@ def test_a_views_kind_is_guessed_however_it_is_stored(kind, make):
         "தமிழ் புத்தகம்",
         "বাংলা শাড়ি",
         "كِتَاب جَدِيد",
-        "می\u200cخواهم کتاب",
+        "می\u200cخواهم کتاب",  # noqa: RUF001
         "ספר חָדָשׁ",
         "털 모자",
         "größe café",
@@ -91,4 +91,5 @@ def test_case_and_composition_make_no_other_word():
 )
 def test_words_are_shared_with_or_without_spaces(first, second):
     apart = split_words(f"{first} {second}")
-    assert apart and set(apart) <= set(split_words(first + second))
+    assert apart
+    assert set(apart) <= set(split_words(first + second))
