@@ -78,8 +78,8 @@ def _varies_in_depth(rows: np.ndarray) -> bool:
 def _is_sampled(rows: np.ndarray) -> bool:
     """Whether the rows' proportions scatter as counts do, and not as the shapes of bodies.
 
-    Counts scatter at least as Poisson's do. A few columns of them also reach zero, or differ
-    several times over between rows of one depth.
+    Counts scatter at least as Poisson's do. A few columns of them also reach zero, or else
+    share a depth and differ widely between rows of one depth.
     """
     expected = np.outer(rows.sum(axis=1), rows.sum(axis=0) / rows.sum()).clip(1e-12)
     if np.median(((rows - expected) ** 2 / expected).mean(axis=0)) < 0.5:
@@ -87,4 +87,7 @@ def _is_sampled(rows: np.ndarray) -> bool:
     if rows.shape[1] >= _MOST_LENGTHS or np.median(rows.min(axis=0)) == 0:
         return True
     logs = np.log1p(rows)
-    return bool(np.median((logs - logs.mean(axis=1, keepdims=True)).std(axis=0)) > 0.5)
+    depths = logs.mean(axis=1, keepdims=True)
+    scatter, spread = np.median((logs - depths).std(axis=0)), depths.std()
+    is_shared = spread > 1.4 * scatter / np.sqrt(rows.shape[1] - 1)  # 1 for independent columns
+    return bool(is_shared and scatter > np.clip(0.8 * spread, 0.3, 0.5))

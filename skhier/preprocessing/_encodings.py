@@ -86,7 +86,9 @@ class Sentences(NamedTuple):
         if not len(texts):
             return np.zeros((len(rows), width)), rows >= 0
         if self.transformer is None and encoder is None:
-            raise ValueError("This TableViews was fitted with a text_encoder. Give it again with set_params.")
+            raise ValueError(
+                "This TableViews was fitted with a text_encoder. Give it again with set_params."
+            )
         vectors = _embed(encoder if self.transformer is None else self.transformer, list(texts))
         if vectors.shape[1] != width:
             raise ValueError(f"text_encoder gave {vectors.shape[1]} columns, and {width} in fit.")

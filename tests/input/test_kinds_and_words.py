@@ -41,6 +41,7 @@ VIEWS = {
         lambda rng: bodies(rng, 20, 500, 0.25),
         lambda rng: bodies(rng, 4, 2, 0.05),
         lambda rng: bodies(rng, 200, 10, 0.03),
+        lambda rng: np.round(rng.lognormal(rng.uniform(4, 6, 8), 0.7, (N, 8))),
         lambda rng: np.round(10 * load_iris().data),
         lambda rng: load_digits().data,
         lambda rng: rng.integers(1, 6, (N, 40)),
