@@ -1,0 +1,1 @@
+"""Read nested levels of groups from a tree, and say how far each group can be trusted."""

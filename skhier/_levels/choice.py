@@ -1,0 +1,37 @@
+"""Which of a tree's many cuts become levels."""
+
+import numpy as np
+from scipy.special import xlogy
+
+_MOST_LEVELS = 5  # by default; more are hard to read
+# By default a level needs splits above it that are this many times as strong as those below, or
+# levels on either side whose numbers of groups differ by more than the second factor.
+_CLEAR_DROP, _MOST_GROWTH = 1.8, 3
+
+
+def choose_cuts(
+    shares: np.ndarray, lifetimes: np.ndarray, depth: int | None, keeps_finest: bool
+) -> np.ndarray:
+    """Return the numbers of splits, made in order, that give the most useful levels.
+
+    ``shares`` has the shares of the rows on the two sides of each split, and ``lifetimes`` how
+    much stronger it is than the next, as a log. The cut that a user has in mind is taken to be
+    as likely as its lifetime is long. Levels are added one at a time, so that the expected
+    normalised mutual information of that cut with the nearest level is highest.
+    """
+    whole = shares.sum(axis=1)
+    entropies = np.cumsum(xlogy(whole, whole) - xlogy(shares, shares).sum(axis=1))
+    agreement = 2 * np.minimum.outer(entropies, entropies) / np.add.outer(entropies, entropies)
+    cuts = np.arange(len(shares))
+    chosen, best = (cuts[-1:], agreement[-1]) if keeps_finest else (cuts[:0], np.zeros(len(cuts)))
+    while len(chosen) < (depth or _MOST_LEVELS):
+        gains = (agreement - best).clip(0) @ (lifetimes + 1e-9)
+        if depth is None:
+            bounds, above = np.append(0, chosen) + 2, np.searchsorted(chosen, cuts)
+            is_crowded = bounds[above + 1] > _MOST_GROWTH * bounds[above]
+            gains *= is_crowded | (lifetimes > np.log(_CLEAR_DROP))
+        if gains.max() <= 0:
+            break
+        chosen = np.sort(np.append(chosen, gains.argmax()))
+        best = np.maximum(best, agreement[gains.argmax()])
+    return chosen + 1

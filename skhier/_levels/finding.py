@@ -1,0 +1,82 @@
+"""From a tree to nested levels of groups."""
+
+import numpy as np
+from sklearn.metrics import euclidean_distances
+
+from .._input.matrices import averaging_matrix
+from .._tree.dendrogram import Dendrogram
+from .choice import choose_cuts
+from .communities import link_rows, move_rows
+from .sample import Sample, nearest_in_tree
+from .splits import Splits, find_candidates, mark_continua, mark_gaps
+from .strengths import measure_strengths
+
+MIN_EVIDENCE = 15.0
+# A continuum of n rows is cut into at most about this many times sqrt(n) groups.
+_FINENESS = 2.5
+
+
+def find_levels(
+    tree: Dendrogram,
+    sample: Sample,
+    *,
+    depth: int | None = None,
+    min_evidence: float = MIN_EVIDENCE,
+    is_guided: bool = False,
+) -> np.ndarray:
+    """Return each leaf's group on each level, as (n, L) labels from coarse to fine.
+
+    A split is made where the rows thin out between its sides, or where its branch has more
+    structure than noise has. A few of the cuts along those splits become levels, and rows on a
+    border join the group of their neighbours. That last step is left out if labels or judgments
+    have guided the tree, since the neighbours know nothing of them.
+    """
+    levels = np.zeros((1, len(sample.rows)), np.intp)
+    if len(sample.rows) >= 2 * sample.min_size:
+        splits = find_candidates(tree.induced_tree(sample.rows), sample.min_size)
+        if cuts := _find_cuts(splits, sample.points, depth, min_evidence):
+            levels = _assign_rows(cuts, sample, is_guided)
+    levels = levels[np.arange(depth or len(levels)).clip(max=len(levels) - 1)]
+    return levels.T[nearest_in_tree(tree, sample.rows)]
+
+
+def _find_cuts(
+    splits: Splits, points: np.ndarray, depth: int | None, min_evidence: float
+) -> list[Splits]:
+    strengths = measure_strengths(splits, points)
+    order = np.argsort(-strengths, kind="stable")
+    ranks = np.argsort(order)
+    has_gap = mark_gaps(splits, points, min_evidence)
+    wanted = ranks < _FINENESS * len(points) ** 0.5
+    kept = mark_continua(splits, has_gap, wanted, points, min_evidence)
+    if not kept.any():
+        return []
+    order = order[kept[order]]
+    falling = strengths[order]
+    lifetimes = -np.diff(falling, append=strengths[~kept].max(initial=falling[-1] - 1)).clip(max=0)
+    shares = splits.tree.layout.sizes[splits.sides[order]] / len(points)
+    # Where gaps bound all the finest groups, they are what the data holds, at any depth.
+    counts = choose_cuts(shares, lifetimes, depth, depth is None or has_gap[kept].all())
+    return [splits.select(kept & (ranks <= ranks[order[count - 1]])) for count in counts]
+
+
+def _assign_rows(cuts: list[Splits], sample: Sample, is_guided: bool) -> np.ndarray:
+    """Go down the cuts, and give each row a subgroup of the group that it has."""
+    rng, points = np.random.default_rng(0), sample.points
+    levels, ends = [np.zeros(len(points), np.intp)], np.array([2 * len(points) - 2])
+    for cut in cuts:
+        labels, above, parents = cut.labels.copy(), levels[-1], cut.ends_under(ends).argmax(axis=0)
+        means = averaging_matrix(labels[labels >= 0]) @ points[labels >= 0]
+        lost = np.flatnonzero((labels < 0) | (parents[labels] != above))
+        if len(lost):
+            distances = euclidean_distances(points[lost], means)
+            labels[lost] = np.where(parents == above[lost, None], distances, np.inf).argmin(axis=1)
+        if not is_guided:
+            # A row names no more neighbours than its group holds, so rare groups are not outvoted.
+            graph = link_rows(sample.neighbors, np.bincount(labels)[labels] - 1)
+            labels = move_rows(graph, labels, rng, parents=above)
+        levels.append(labels)
+        ends = cut.ends
+    numbered = np.array([np.unique(labels, return_inverse=True)[1] for labels in levels])
+    is_finer = np.diff(numbered.max(axis=1)) > 0
+    return numbered[1:][is_finer] if is_finer.any() else numbered[:1]

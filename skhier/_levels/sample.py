@@ -1,0 +1,86 @@
+"""The rows on which levels are found: a bounded sample, free of copies and of ties."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._input.matrices import sample_rows
+from .._neighbors import nearest_neighbors
+from .._tree.dendrogram import Dendrogram
+
+# Large data are sampled, so that the smallest group that is asked for keeps this many rows.
+_ROWS_OF_LEAST_GROUP, _FEWEST_SAMPLED = 20, 20_000
+_N_NEIGHBORS = 20
+# Points have a spread of about 1. Beyond these decimals, equal values differ by rounding.
+_DECIMALS = 4
+# A column with at most this many values is a scale, such as a rating, on which rows tie by chance.
+_MOST_STEPS = 30
+# A tied value is spread over at most this many usual steps, so that a real gap stays one.
+_WIDEST_STEP = 3
+
+
+class Sample(NamedTuple):
+    """Some of the rows, and their nearest neighbours among themselves."""
+
+    rows: np.ndarray  # (m,) sorted
+    points: np.ndarray  # (m, d) with their ties spread out
+    neighbors: list[np.ndarray]  # (m, k) in each space, nearest first
+    min_size: int  # the fewest of these rows in a group
+
+
+def draw_sample(
+    points: np.ndarray, vectors: np.ndarray | None = None, min_size: int | None = None
+) -> Sample:
+    """Sample the rows, and find their neighbours by ``points`` and by the learned ``vectors``.
+
+    By default a group has at least 5 rows, or one in a thousand if that is more.
+    """
+    n = len(points)
+    min_size = min_size or max(5, n // 1000)
+    rows = sample_rows(np.arange(n), max(_FEWEST_SAMPLED, _ROWS_OF_LEAST_GROUP * n // min_size))
+    min_size = max(2, round(min_size * len(rows) / n))
+    rounded = points[rows].round(_DECIMALS)
+    kept = _drop_copies(rounded)
+    rows, spread, k = rows[kept], _spread_ties(rounded[kept]), min(_N_NEIGHBORS, len(kept) - 1)
+    spaces = [spread] if vectors is None else [spread, vectors[rows]]
+    return Sample(rows, spread, [nearest_neighbors(x, k)[0] for x in spaces if k], min_size)
+
+
+def nearest_in_tree(tree: Dendrogram, rows: np.ndarray) -> np.ndarray:
+    """Return for each leaf the position in ``rows`` of one that it meets first."""
+    starts, leaves = tree.layout.starts, np.arange(tree.n_leaves)
+    order = np.argsort(starts[rows])
+    after = np.searchsorted(starts[rows[order]], starts[leaves])
+    left, right = order[(after - 1).clip(0)], order[after.clip(max=len(rows) - 1)]
+    to_left, to_right = (tree.lowest_common_ancestors(leaves, rows[side]) for side in (left, right))
+    return np.where(to_left < to_right, left, right)
+
+
+def _drop_copies(points: np.ndarray) -> np.ndarray:
+    """Return the rows that remain without copies, each set of which would pass for a group.
+
+    Where all columns are scales, equal rows are different objects. Only a factor by which every
+    row is repeated is then taken out.
+    """
+    order = np.argsort(points @ np.random.default_rng(0).normal(size=points.shape[1]))
+    steps = abs(np.diff(points[order], axis=0)).max(axis=1)
+    firsts = np.flatnonzero(np.append(True, steps > 1.5 * 10.0**-_DECIMALS))
+    if any(len(np.unique(column)) > _MOST_STEPS for column in points.T):
+        return np.sort(order[firsts])
+    counts = np.diff(firsts, append=len(points))
+    places = np.arange(len(points)) - firsts.repeat(counts)
+    return np.sort(order[places % counts.min() == 0])
+
+
+def _spread_ties(points: np.ndarray) -> np.ndarray:
+    """Spread rounded values evenly half way to the next ones, or each step would be a gap."""
+    rng, spread = np.random.default_rng(0), points.astype(np.float32)
+    n_values = 1 + np.count_nonzero(np.diff(np.sort(spread, axis=0), axis=0), axis=0)
+    for column in np.flatnonzero(
+        (n_values > 1) & (n_values <= min(len(points) / 2, 10 * _MOST_STEPS))
+    ):
+        values, which = np.unique(spread[:, column], return_inverse=True)
+        steps = np.diff(values)
+        halves = np.pad(steps.clip(max=_WIDEST_STEP * np.median(steps)), 1, "edge") / 2
+        spread[:, column] += rng.uniform(-halves[which], halves[which + 1])
+    return spread

@@ -1,0 +1,49 @@
+"""Whether rows have any structure beyond their columns' distributions and correlations."""
+
+import numpy as np
+from scipy.special import ndtri
+
+from .._input.matrices import sample_rows
+from .._neighbors import nearest_neighbors
+
+_MOST_TESTED_ROWS, _N_NULLS, _N_NEIGHBORS = 500, 2, 10
+# Noise fits the null only roughly, if it is counts of varying depth, say. This much error is
+# allowed for however many rows there are.
+_MODEL_ERROR = 0.007
+
+
+def structure_evidence(points: np.ndarray) -> float:
+    """Return the square of how many standard errors nearer the rows' neighbours are than by chance.
+
+    The null is a Gaussian copula, as in sc-SHC (Grabski et al., 2023,
+    https://doi.org/10.1038/s41592-023-01933-9). Each column is made normal by its ranks, and the
+    rows are compared with Gaussian ones of exactly the same covariance. The statistic is the mean
+    log distance to the 10 nearest rows, by angle, so that rows of unequal noise are no structure.
+    """
+    rng = np.random.default_rng(0)
+    points = points[sample_rows(np.arange(len(points)), _MOST_TESTED_ROWS)]
+    normal = _normal_scores(points)
+    mixing, nulls = np.linalg.qr(normal, "r"), []
+    for _ in range(_N_NULLS):
+        noise = rng.standard_normal((len(normal), len(mixing)), np.float32)
+        nulls.append(_log_distances(np.linalg.qr(noise - noise.mean(axis=0))[0] @ mixing))
+    excess = np.mean(nulls) - _log_distances(normal).mean()
+    # Neighbours share their distances, so the rows are worth fewer independent ones.
+    variance = np.var(nulls) / len(points) * _OVERLAP + _MODEL_ERROR**2
+    return float(max(excess, 0) ** 2 / variance)
+
+
+_OVERLAP = 2
+
+
+def _normal_scores(points: np.ndarray) -> np.ndarray:
+    scores, n = np.empty_like(points), len(points)
+    # Ties are ranked at random: by position, all columns would rank them alike.
+    order = np.lexsort((np.random.default_rng(0).random(points.shape), points), axis=0)
+    np.put_along_axis(scores, order, ndtri((np.arange(n)[:, None] + 0.5) / n), axis=0)
+    return scores * points.std(axis=0)
+
+
+def _log_distances(rows: np.ndarray) -> np.ndarray:
+    directions = rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12)
+    return np.log(nearest_neighbors(directions, _N_NEIGHBORS)[1].mean(axis=1) + 1e-12) / 2
