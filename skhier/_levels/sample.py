@@ -65,7 +65,8 @@ def _drop_copies(points: np.ndarray) -> np.ndarray:
     order = np.argsort(points @ np.random.default_rng(0).normal(size=points.shape[1]))
     steps = abs(np.diff(points[order], axis=0)).max(axis=1)
     firsts = np.flatnonzero(np.append(True, steps > 1.5 * 10.0**-_DECIMALS))
-    if any(len(np.unique(column)) > _MOST_STEPS for column in points.T):
+    n_values = _count_values(points)
+    if n_values.max() > _MOST_STEPS or np.count_nonzero(n_values == len(firsts)) > 1:
         return np.sort(order[firsts])
     counts = np.diff(firsts, append=len(points))
     places = np.arange(len(points)) - firsts.repeat(counts)
@@ -75,7 +76,7 @@ def _drop_copies(points: np.ndarray) -> np.ndarray:
 def _spread_ties(points: np.ndarray) -> np.ndarray:
     """Spread rounded values evenly half way to the next ones, or each step would be a gap."""
     rng, spread = np.random.default_rng(0), points.astype(np.float32)
-    n_values = 1 + np.count_nonzero(np.diff(np.sort(spread, axis=0), axis=0), axis=0)
+    n_values = _count_values(points)
     for column in np.flatnonzero(
         (n_values > 1) & (n_values <= min(len(points) / 2, 10 * _MOST_STEPS))
     ):
@@ -84,3 +85,7 @@ def _spread_ties(points: np.ndarray) -> np.ndarray:
         halves = np.pad(steps.clip(max=_WIDEST_STEP * np.median(steps)), 1, "edge") / 2
         spread[:, column] += rng.uniform(-halves[which], halves[which + 1])
     return spread
+
+
+def _count_values(points: np.ndarray) -> np.ndarray:
+    return 1 + np.count_nonzero(np.diff(np.sort(points, axis=0), axis=0), axis=0)

@@ -11,8 +11,8 @@ def measure_strengths(splits: Splits, points: np.ndarray) -> np.ndarray:
     """Return ``log(d^2 sqrt(size / rank))`` for each split, whose sides' means are ``d`` apart.
 
     Ward's full weight on size would halve a large lineage before it parted two small ones. The
-    rank of the split among the tree's merges, from the top, adds what the estimator has learned. No split
-    comes out stronger than the one above it.
+    rank of the split among the tree's merges, from the top, adds what the estimator has learned.
+    No split comes out stronger than the one above it.
     """
     tree = splits.tree
     starts, sizes = tree.layout.starts[splits.sides], tree.layout.sizes[splits.sides]
