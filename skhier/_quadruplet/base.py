@@ -19,11 +19,14 @@ from .._input.parameters import check_option
 from .._input.responses import number_raters
 from .._tree.assemble import SortedMerges
 from ..metrics._revenue import share_agreeing
+from .points import fit_points, to_embedding
 from .raters import weigh_raters
 from .uncompared import add_uncompared
 from .votes import Votes, count_votes
 
 _N_SHOWN = 5  # objects or raters that a warning names
+# A fit that needs no points keeps this many answers, from which ``embedding_`` can be made.
+_ANSWERS_AN_OBJECT = 500
 
 
 class ComparisonTreeEstimator(TreeEstimator):
@@ -31,6 +34,7 @@ class ComparisonTreeEstimator(TreeEstimator):
 
     n_objects: int | None
     repeats: str
+    _points_: np.ndarray | None
 
     # With scikit-learn's metadata routing on, a search hands these over without being told.
     __metadata_request__fit: ClassVar = {"responses": True, "raters": True}
@@ -99,8 +103,23 @@ class ComparisonTreeEstimator(TreeEstimator):
             )
         return share_agreeing(comparisons, self.dendrogram_, strict=False)
 
-    def _link(self, votes: Votes, compared: np.ndarray) -> SortedMerges:
-        """Check the parameters and build the tree over the objects marked in ``compared``."""
+    @property
+    def embedding_(self) -> np.ndarray:
+        """The objects as points whose distances explain the answers.
+
+        Unless the tree needed them, they are fitted at the first use, which can take longer than
+        the tree did.
+        """
+        check_is_fitted(self)
+        if self._points_ is None:
+            if self._answers_ is None:
+                raise AttributeError("This model was stored without embedding_. Fit it again.")
+            (rows, net), n = self._answers_, self.n_leaves_ - len(self.uncompared_)
+            self._points_ = fit_points(count_votes(rows.astype(np.int32), n, False, net))
+        return to_embedding(self._points_, self.n_leaves_, self.uncompared_)
+
+    def _link(self, votes: Votes, compared: np.ndarray) -> tuple[SortedMerges, np.ndarray | None]:
+        """Return the tree over the ``compared`` objects, and points if it needed any."""
         raise NotImplementedError
 
     def _fit(self, X: Any, y: Any, responses: Any, raters: Any) -> None:
@@ -125,7 +144,12 @@ class ComparisonTreeEstimator(TreeEstimator):
         votes = count_votes(rows, int(compared.sum()), self.repeats == "majority", weights)
         if votes.matrix.nnz == 0:
             warnings.warn("All answers tie or cancel out: the tree is arbitrary.", stacklevel=3)
-        self._set_tree(add_uncompared(self._link(votes, compared), compared), comparisons.names)
+        merges, points = self._link(votes, compared)
+        self._set_tree(add_uncompared(merges, compared), comparisons.names)
+        self._points_ = points
+        self._answers_ = (
+            votes.sample(_ANSWERS_AN_OBJECT * votes.n_objects) if points is None else None
+        )
 
     def _weigh_answers(self, comparisons: Comparisons, raters: Any, n: int) -> np.ndarray | None:
         """Judge the raters, and return the weight of each answer that is not a tie."""

@@ -53,8 +53,8 @@ def link_from_draft(
     return clusters.children, clusters.values
 
 
-def draft_tree(votes: Votes, verbose: bool = False) -> np.ndarray:
-    """Return the children of the draft that agrees with the most answers, closest merge first.
+def draft_tree(votes: Votes, verbose: bool = False) -> tuple[np.ndarray, np.ndarray | None]:
+    """Return the children of the draft that agrees with the most answers, and any fitted points.
 
     A pair's win rate estimates its rank among all pairs, and the normal quantile of that undoes
     the ranking. When each pair has few comparisons, often against unrepresentative rivals, points
@@ -63,12 +63,13 @@ def draft_tree(votes: Votes, verbose: bool = False) -> np.ndarray:
     """
     quantiles = ndtri((1 + squareform(votes.win_rates())) / 2)
     drafts = [cheapest_draft(squareform(quantiles - quantiles.min()), verbose)]
-    if votes.matrix.nnz < _PLENTY * len(votes.ends):
-        distances = smooth_distances(fit_points(votes, verbose))
+    points = fit_points(votes, verbose) if votes.matrix.nnz < _PLENTY * len(votes.ends) else None
+    if points is not None:
+        distances = smooth_distances(points)
         drafts += _two_drafts(squareform(distances.max() - distances), verbose)
     best = max(drafts, key=votes.net_agreement)
     lost, played = votes.losses_across(best)
-    return sort_merges(best, lost / (played + _BENEFIT_OF_DOUBT)).children
+    return sort_merges(best, lost / (played + _BENEFIT_OF_DOUBT)).children, points
 
 
 def cheapest_draft(similarity: np.ndarray, verbose: bool = False) -> np.ndarray:

@@ -55,6 +55,10 @@ class QuadrupletAL(ComparisonTreeEstimator):
         The tree as scikit-learn and SciPy write it.
     labels_ : ndarray of shape (n_objects,)
         The cut into ``n_clusters_`` groups.
+    embedding_ : ndarray of shape (n_objects, 10)
+        An ordinal embedding: points whose Euclidean distances explain the answers, along their
+        principal axes, so that the first two columns are a map. It predicts new answers better
+        than the tree does. Objects in no answer lie at 0.
     object_names_ : tuple of str or None
         The name of each entry of ``labels_``: sorted, or in the order of the categories that the
         columns of ``X`` share.
@@ -98,7 +102,8 @@ class QuadrupletAL(ComparisonTreeEstimator):
         self.repeats = repeats
         self.verbose = verbose
 
-    def _link(self, votes: Votes, compared: np.ndarray) -> SortedMerges:
+    def _link(self, votes: Votes, compared: np.ndarray) -> tuple[SortedMerges, np.ndarray | None]:
+        points = None
         if not isinstance(self.init, str):
             groups = check_labels(self.init, len(compared), self.object_names_, "init")
             children, values = link_by_votes(votes, groups[compared], self.verbose)
@@ -106,6 +111,6 @@ class QuadrupletAL(ComparisonTreeEstimator):
             children, values = link_by_votes(votes, np.arange(votes.n_objects), self.verbose)
         else:
             check_option("init, unless it is a partition,", self.init, ["auto", "singletons"])
-            draft = draft_tree(votes, self.verbose)
+            draft, points = draft_tree(votes, self.verbose)
             children, values = link_from_draft(draft, votes, self.verbose)
-        return SortedMerges(children, measure_merges(children, votes), values)
+        return SortedMerges(children, measure_merges(children, votes), values), points

@@ -48,7 +48,7 @@ class QuadrupletKernelAL(ComparisonTreeEstimator):
         The tree as scikit-learn and SciPy write it.
     labels_ : ndarray of shape (n_objects,)
         The cut into ``n_clusters_`` groups.
-    object_names_, uncompared_, n_answers_, rater_weights_, rater_flags_
+    embedding_, object_names_, uncompared_, n_answers_, rater_weights_, rater_flags_
         What the answers say of the objects and the raters, as in :class:`QuadrupletAL`.
     merge_values_ : ndarray of shape (n_objects - 1,)
         The mean kernel across each merge. A height is the largest kernel entry minus this.
@@ -83,11 +83,11 @@ class QuadrupletKernelAL(ComparisonTreeEstimator):
         self.repeats = repeats
         self.verbose = verbose
 
-    def _link(self, votes: Votes, compared: np.ndarray) -> SortedMerges:
+    def _link(self, votes: Votes, compared: np.ndarray) -> tuple[SortedMerges, None]:
         check_option("kernel", self.kernel, ["self-pairs", "plain", "adds"])
         if self.kernel == "adds":
-            return link_by_average(votes.net_wins())
+            return link_by_average(votes.net_wins()), None
         similarity = quadruplet_kernel(votes, self.verbose)
         if self.kernel == "self-pairs":
             similarity += 2 * votes.net_wins()
-        return link_by_average(similarity)
+        return link_by_average(similarity), None

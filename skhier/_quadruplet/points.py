@@ -49,6 +49,14 @@ def fit_points(votes: Votes, verbose: bool = False) -> np.ndarray:
     return fitted.x.reshape(start.shape)
 
 
+def to_embedding(points: np.ndarray, n_objects: int, uncompared: np.ndarray) -> np.ndarray:
+    """Turn the points to their principal axes, and put objects without answers at the centre."""
+    centred, embedding = points - points.mean(axis=0), np.zeros((n_objects, DIMENSIONS))
+    axes = np.linalg.eigh(centred.T @ centred)[1][:, ::-1]
+    embedding[np.delete(np.arange(n_objects), uncompared)] = centred @ axes
+    return embedding
+
+
 def smooth_distances(points: np.ndarray) -> np.ndarray:
     """Return the model's distance d of every pair, in SciPy's condensed order."""
     return np.sqrt(pdist(points, "sqeuclidean") + _SOFTENING)

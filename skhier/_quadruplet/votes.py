@@ -34,6 +34,11 @@ class Votes(NamedTuple):
         won = entries.data > 0
         return entries.row[won], entries.col[won], entries.data[won]
 
+    def sample(self, most: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return up to ``most`` evenly spaced questions as quadruplets, and their net votes."""
+        closer, farther, net = (part[:: 1 + self.matrix.nnz // (2 * most)] for part in self.wins())
+        return np.hstack([self.ends[closer], self.ends[farther]]), net.copy()
+
     def win_rates(self) -> np.ndarray:
         """Return each pair's net wins per comparison, shrunk by one imaginary win and one loss."""
         return self.net_wins() / (self.appearances() + 2)

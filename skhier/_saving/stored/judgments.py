@@ -8,6 +8,11 @@ def add_rater_attributes(state: dict[str, Any]) -> None:
     state.update(rater_weights_={}, rater_flags_={}, n_answers_=None)
 
 
+def add_embedding(state: dict[str, Any]) -> None:
+    """A fit of format 2 kept neither its points nor the answers."""
+    state.update(_points_=None, _answers_=None)
+
+
 ESTIMATORS = {
     "QuadrupletAL": "skhier.QuadrupletAL",
     "QuadrupletKernelAL": "skhier.QuadrupletKernelAL",
@@ -20,3 +25,4 @@ MOVED = {
     "skhier.metrics._comparisons.comparison_revenue": "skhier.metrics.comparison_revenue",
 }
 UPGRADES = {(1, name): add_rater_attributes for name in ESTIMATORS}
+UPGRADES |= {(2, name): add_embedding for name in ESTIMATORS}
