@@ -12,7 +12,7 @@ import pytest
 import skhier
 
 PACKAGE = Path(skhier.__file__).parent
-METHODS = {"_cmhhc", "_hyphc", "_mhc", "_quadruplet", "_taxonomy"}
+METHODS = {"_cmhhc", "_hyphc", "_mhc", "_quadruplet"}
 LAYERS = [
     {"_device", "_files", "_jit", "_progress", "_version"},
     {"_input"},
@@ -23,6 +23,7 @@ LAYERS = [
     {"metrics"},
     {"_disk"},
     METHODS,
+    {"_taxonomy"},
     {"active", "comparisons", "datasets", "io", "model_selection", "plot", "preprocessing"},
     {"__init__"},
     {"cli", "__main__"},

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.lib import format as npy
+from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from .._files import write_atomically
@@ -18,7 +19,7 @@ from .._version import __version__
 from .migrations import FORMAT_VERSION, upgrade, upgrade_parameters
 from .names import find_class, find_name
 from .stored import ESTIMATORS
-from .values import decode_value, encode_value
+from .values import decode_value, encode_value, split_state
 
 _MANIFEST = "skhier.json"
 # What a file must hold if it does not list its attributes, as the first release's do not.
@@ -26,14 +27,15 @@ _TREE_ATTRIBUTES = ("dendrogram_", "labels_", "n_clusters_", "n_features_in_", "
 
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:
-    """Write a fitted estimator or a Dendrogram to one file.
+    """Write a fitted estimator, a Pipeline of skhier's own steps or a Dendrogram to one file.
 
     The file holds arrays and JSON, never a pickle, and later versions of skhier will open it.
-    It takes the place of an existing file only once it is complete.
+    It takes the place of an existing file only once it is complete. A ``namer`` or a
+    ``text_encoder`` is code, and is left out: give it to the loaded model with ``set_params``.
 
     Parameters
     ----------
-    model : CMHHC, HypHC, MHC, QuadrupletAL, QuadrupletKernelAL, Taxonomy or Dendrogram
+    model : CMHHC, HypHC, MHC, QuadrupletAL, QuadrupletKernelAL, Taxonomy, Pipeline or Dendrogram
     path : str or path
         Used as it is. The customary suffix is ``.skhier``.
 
@@ -65,7 +67,7 @@ def load(path: str | os.PathLike[str]) -> Any:
 
     Returns
     -------
-    estimator or Dendrogram
+    estimator, Pipeline or Dendrogram
 
     Raises
     ------
@@ -93,11 +95,11 @@ class _Refusal(Exception):
 def _describe(model: Any, arrays: list[np.ndarray]) -> dict[str, Any]:
     if isinstance(model, Dendrogram):
         return {"kind": "Dendrogram", "tree": encode_value(model, arrays)}
-    kind = find_name(type(model), ESTIMATORS)
+    kind = "Pipeline" if type(model) is Pipeline else find_name(type(model), ESTIMATORS)
     if kind is None:
         raise TypeError(
-            f"save(model, path) takes a Dendrogram or one of {', '.join(ESTIMATORS)}; got "
-            f"{type(model).__name__}. For a Pipeline, a search or a subclass, use joblib.dump."
+            "save(model, path) takes a Dendrogram, one of skhier's estimators or a Pipeline of "
+            f"them; got {type(model).__name__}. For a search or a subclass, use joblib.dump."
         )
     check_is_fitted(model)
 
@@ -110,10 +112,10 @@ def _describe(model: Any, arrays: list[np.ndarray]) -> dict[str, Any]:
                 raise TypeError(f"Cannot save {kind}.{name}: {error}.") from None
         return encoded
 
-    fitted = {name: value for name, value in vars(model).items() if name.endswith("_")}
+    parameters, fitted = split_state(model)
     return {
         "kind": kind,
-        "parameters": encode_all(model.get_params(deep=False)),
+        "parameters": encode_all(parameters),
         "attributes": list(fitted),
         "fitted": encode_all(fitted),
     }
@@ -127,19 +129,18 @@ def _rebuild(manifest: dict[str, Any], archive: zipfile.ZipFile) -> Any:
         return _read_array(archive, number)
 
     read = partial(decode_value, read_array=read_array)
-    if manifest["kind"] == "Dendrogram":
-        model = tree = read(manifest["tree"])
+    if (kind := manifest["kind"]) == "Dendrogram":
+        if not isinstance(model := read(manifest["tree"]), Dendrogram):
+            raise ValueError("it lacks its tree")
     else:
         parameters = {name: read(node) for name, node in manifest["parameters"].items()}
-        upgrade_parameters(manifest["kind"], parameters, manifest["format_version"])
-        model = find_class(manifest["kind"], ESTIMATORS)(**parameters)
+        upgrade_parameters(kind, parameters, manifest["format_version"])
+        cls = Pipeline if kind == "Pipeline" else find_class(kind, ESTIMATORS)
+        model = cls(**parameters)
         if lost := set(manifest.get("attributes", _TREE_ATTRIBUTES)) - set(manifest["fitted"]):
             raise ValueError(f"it lacks {', '.join(sorted(lost))}")
         vars(model).update({name: read(node) for name, node in manifest["fitted"].items()})
         upgrade(model, manifest["format_version"])
-        tree = model.dendrogram_
-    if not isinstance(tree, Dendrogram):
-        raise ValueError("it lacks its tree")
     if unread:
         raise ValueError(f"it lacks the attribute to which {min(unread)} belongs")
     return model

@@ -10,6 +10,7 @@ import pandas as pd
 from joblib import Memory
 from scipy import sparse
 from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
 
 from .._tree.dendrogram import Dendrogram
 from .migrations import FORMAT_VERSION, upgrade, upgrade_parameters
@@ -18,6 +19,14 @@ from .stored import ESTIMATORS, RECORDS
 
 _TREE_FIELDS = ("children", "heights", "names", "view_names", "view_support")
 _BIT_GENERATORS = ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
+# These parameters hold the user's code, which no file does. What it computed is kept.
+_CODE = ("namer", "text_encoder")
+
+
+def split_state(model: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Return the parameters and the fitted attributes that are stored of an estimator."""
+    parameters = {k: None if k in _CODE else v for k, v in model.get_params(deep=False).items()}
+    return parameters, {name: value for name, value in vars(model).items() if name.endswith("_")}
 
 
 def encode_value(value: Any, arrays: list[np.ndarray]) -> Any:
@@ -86,13 +95,20 @@ def _take_apart(value: Any) -> tuple[dict[str, Any], dict[str, Any]]:
     if isinstance(value, np.random.RandomState):
         return {"type": "RandomState"}, dict(value.get_state(legacy=False))
     if isinstance(value, pd.DataFrame):
-        return {"type": "DataFrame"}, {name: value[name].to_numpy() for name in value}
+        if (
+            value.index.equals(pd.RangeIndex(len(value)))
+            and value.columns.inferred_type == "string"
+        ):
+            return {"type": "DataFrame"}, {name: value[name].to_numpy() for name in value}
+        columns = {name: column.to_numpy() for name, column in value.items()}
+        return {"type": "labelled DataFrame"}, {"data": columns, "index": value.index.tolist()}
+    if type(value) is Pipeline:
+        return {"type": "Pipeline"}, value.get_params(deep=False)
     if isinstance(value, FrozenEstimator):
         return {"type": "FrozenEstimator"}, {"estimator": value.estimator}
     if name := find_name(type(value), ESTIMATORS):
-        fitted = {key: field for key, field in vars(value).items() if key.endswith("_")}
         kind = {"type": "estimator", "name": name, "format_version": FORMAT_VERSION}
-        return kind, {"parameters": value.get_params(deep=False), "fitted": fitted}
+        return kind, dict(zip(("parameters", "fitted"), split_state(value), strict=True))
     if name := find_name(type(value), RECORDS):
         return {"type": "record", "name": name}, value._asdict()
     if hasattr(value, "_asdict"):
@@ -112,6 +128,10 @@ def _put_together(node: dict[str, Any], fields: dict[str, Any]) -> Any:
             return matrix
         case "DataFrame":
             return pd.DataFrame(fields)
+        case "labelled DataFrame":
+            return pd.DataFrame(fields["data"], fields["index"])
+        case "Pipeline":
+            return Pipeline(**fields)
         case "FrozenEstimator":
             return FrozenEstimator(fields["estimator"])
         case "estimator":

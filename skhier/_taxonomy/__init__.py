@@ -1,6 +1,5 @@
-"""Named groups on a few levels, read from any estimator's tree.
+"""Named groups on a few levels, which their user can correct, add to and keep.
 
-A *split* is a merge of the tree, read from the top, with enough leaves on both of its *sides*. A
-branch with fewer is a *twig*, and its rows are *strays*. The *ends* are the branches that the kept
-splits leave whole: with their strays, they are the finest groups.
+``groups.py`` is the one record of who belongs where. Finding, editing and updating each return
+one, and ``fitted.py`` makes all else follow from it.
 """

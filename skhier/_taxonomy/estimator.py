@@ -1,61 +1,61 @@
-"""The Taxonomy estimator, and what the heatmap and the command line read from it."""
+"""The Taxonomy estimator."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from os import PathLike
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 from sklearn.base import ClusterMixin, MetaEstimatorMixin
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags, get_tags
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
 from sklearn.utils.validation import check_is_fitted
 
-from .._base.estimator import AtomicEstimator
+from .._input.blocks import scan
+from .._input.labels import read_known
 from .._input.parameters import check_integer_or_auto, check_real
-from .._input.schema import schema_of
-from .._input.views import Views
-from .._tree.convert import as_dendrogram, final_estimator
-from .._tree.explorer.page import write_page
-from . import sources
+from .._input.views import Views, row_keys
+from .._tree.convert import final_estimator
+from . import growth, sources
 from .annotations import write_annotations
-from .batches import estimate_shift, number_batches, remove_shifts
-from .levels import nest_groups
-from .markers import best_markers, find_markers, find_typical_rows, mean_scores, name_groups
-from .page import describe_groups
-from .placement import USUAL_SHARE, find_voters, fit_placer, measure_support, place_points
-from .space import draw_jitter, fit_space, locate_rows
-from .splits import find_candidates, keep_supported
-from .strays import assign_rows, dissolve_faint_groups, shed_twigs
+from .branches import extend_tree, reorder_leaves
+from .bridge import find_levels, measure_trust
+from .contents import read_contents
+from .describing import check_texts, collect_store, extend_store, row_texts
+from .editing.methods import EditableGroups
+from .given import name_by_known, nest_given_levels
+from .groups import nest_levels
+from .placing import fit_space, locate_rows, place_points, place_update
+from .tables import format_table, list_places
 
 
-class Taxonomy(ClusterMixin, MetaEstimatorMixin, AtomicEstimator):
-    """Named groups on a few nested levels, read from the tree of another estimator.
+class Taxonomy(ClusterMixin, MetaEstimatorMixin, EditableGroups):
+    """Named groups on a few nested levels, which you can correct, add to and keep.
 
-    A branch is split only where the rows thin out between its two sides, along the line that
-    best tells them apart. One cloud, even if skewed, has no such valley, so noise stays one group
-    and branches differ in depth. Splits of like strength form a level. Each group is then
-    described against its siblings. After the estimator's fit this takes about
-    O(n d log n) time. The idea of testing for one peak along a line is that of ISO-SPLIT
-    (Magland and Barnett, https://github.com/flatironinstitute/isosplit5).
+    The groups are found with the tree of another estimator, or are your own. Each is described
+    against its siblings. ``merge``, ``split``, ``move``, ``assign`` and ``rename`` correct them,
+    ``place`` says where new rows belong, and ``update`` takes those in.
 
     Parameters
     ----------
-    estimator : estimator
+    estimator : estimator, Dendrogram or linkage matrix, optional
         ``CMHHC``, ``HypHC``, ``MHC``, ``QuadrupletAL`` or ``QuadrupletKernelAL``, or a Pipeline
-        that ends in one. It is cloned and fitted. Wrap a fitted one in scikit-learn's
-        ``FrozenEstimator`` to reuse its tree.
+        that ends in one. It is cloned and fitted, and by default is ``CMHHC(random_state=0)``.
+        Wrap a fitted one in scikit-learn's ``FrozenEstimator`` to reuse its tree, or give any
+        tree over the rows of ``X``.
     depth : int or "auto", default="auto"
-        The number of levels. It does not change the finest groups, so ``depth=1`` lists those
-        side by side. If the splits are too few for it, the last level repeats.
+        The number of levels. If the groups are too few for it, the last level repeats.
     min_size : int or "auto", default="auto"
-        The fewest rows in a group. Raise it to get fewer, larger groups. "auto" is 5, or one row
-        in a thousand if that is more.
+        The fewest rows in a group that is found. Raise it to get fewer, larger groups.
     min_evidence : float, default=15.0
-        The likelihood-ratio statistic that a split must exceed. A cut through one cloud scores
-        8 about once in a hundred. Lower it, to about 8, to explore groups that overlap or
-        have few rows: noise will then be split too. Raise it to keep only the clearest groups.
+        How clear a split must be. Lower it to explore groups that overlap or have few rows:
+        noise may then be split too. Raise it to keep only the clearest groups.
+    name_by : str or list of str, optional
+        The view, views or columns that names come from.
+    namer : callable, optional
+        Gets a group's markers, typical rows, parent and siblings, and returns its name. It is
+        called from the top down, and after an edit only for the groups that this touched.
 
     Attributes
     ----------
@@ -68,21 +68,30 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, AtomicEstimator):
         One row per group, each before its subgroups, with these columns:
 
         - ``path``: such as "2.1.3", the third subgroup of the first subgroup of group 2.
-        - ``name``: made from the best markers, or without features from the typical rows.
+        - ``name``: yours, or one made from the best markers or the typical rows.
         - ``level``: the first level, from 1, at which it is a group.
         - ``size``: the number of rows.
-        - ``markers``: a dict by view of up to 10 pairs (feature, effect), best first. The effect
-          is Cohen's d against the group's siblings, within batches, and is negative for a feature
-          that the group lacks.
-        - ``typical_rows``: the names, or else the numbers, of the 5 rows nearest to its mean.
+        - ``markers``: a dict by view of pairs (feature, effect), best first. The effect is Cohen's
+          d against the group's siblings, and is negative for a feature that the group lacks.
+        - ``shares``: for each marker, the shares of rows that have it, inside and outside.
+        - ``typical_rows`` and ``typical_texts``: the names, or else the numbers, of its most
+          typical rows, and their texts.
         - ``support``: from 0 to 1, how well the group's rows are found again when they are held
           out and placed as new ones (an F1 score).
-        - ``node``: its branch in ``dendrogram_``. Beside that branch's leaves, a group may hold
-          a few strays, from twigs too small or too faint to be groups.
+        - ``separation``: high for a group that stands apart, low for a slice of a continuum.
+        - ``stability``: the share of subsamples in which it comes back.
+        - ``node``: its branch in ``dendrogram_``.
+        - ``id``: an integer that no edit or update changes or reuses. Paths may be renumbered.
     dendrogram_ : Dendrogram
-        The estimator's tree, which has the rows' names.
-    estimator_ : estimator
-        The fitted estimator.
+        The estimator's tree, rebuilt where needed so that each group is one branch. It has the
+        rows' names.
+    edits_ : DataFrame
+        The edits so far, oldest first.
+    changes_ : DataFrame
+        What the last ``update`` did to each group, indexed by id: its ``id``, ``path`` and
+        ``name``, the ``rows_added``, and whether it ``is_new``.
+    estimator_ : estimator or None
+        The fitted estimator, or None if a tree was given.
     batch_ : ndarray of shape (n_rows,) or None
         Each row's batch, if the views had any.
     n_features_in_ : int
@@ -90,51 +99,62 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, AtomicEstimator):
 
     Examples
     --------
-    >>> from skhier import MHC
     >>> traits = {"wings": [4, 4, 0], "song": [4, 0, 0], "hum": [0, 4, 0], "fins": [0, 0, 9]}
     >>> animals = pd.DataFrame(traits).loc[np.repeat([0, 1, 2], 40)].reset_index(drop=True)
     >>> animals += np.random.default_rng(0).normal(0, 0.3, animals.shape)
-    >>> taxonomy = Taxonomy(MHC(), depth=2).fit(animals)
-    >>> taxonomy.groups_[["path", "name", "size"]]
-      path             name  size
-    0    1  low fins, wings    80
-    1  1.1             song    40
-    2  1.2              hum    40
-    3    2             fins    40
+    >>> taxonomy = Taxonomy(depth=1).fit(animals)
+    >>> birds, insects, fish = taxonomy.place(animals[::40])["id"]
+    >>> taxonomy = taxonomy.merge([birds, insects], name="fliers").rename({fish: "fish"})
+    >>> taxonomy.groups_.sort_values("name")[["name", "size"]].values.tolist()
+    [['fish', 40], ['fliers', 80]]
     """
+
+    __metadata_request__fit: ClassVar = {"levels": True, "texts": True}
 
     def __init__(
         self,
-        estimator: Any,
+        estimator: Any = None,
         *,
         depth: int | str = "auto",
         min_size: int | str = "auto",
         min_evidence: float = 15.0,
+        name_by: Any = None,
+        namer: Callable[..., str] | None = None,
     ) -> None:
         self.estimator = estimator
         self.depth = depth
         self.min_size = min_size
         self.min_evidence = min_evidence
+        self.name_by = name_by
+        self.namer = namer
 
-    def fit(self, X: Any, y: Any = None, **fit_params: Any) -> Self:
-        """Fit the estimator, and find and describe the groups in its tree.
+    def fit(
+        self, X: Any, y: Any = None, *, levels: Any = None, texts: Any = None, **fit_params: Any
+    ) -> Self:
+        """Build the tree, and find and describe the groups. Earlier edits are forgotten.
 
         Parameters
         ----------
         X : views, table or comparisons
-            What the estimator takes. For a frozen one, what it was fitted on, in the same order.
+            What the estimator takes. With a frozen one or a tree, the rows that this was built
+            from, which are matched to its leaves by name.
         y : None
             Ignored.
+        levels : array-like of shape (n_rows,) or (n_rows, n_levels), optional
+            Your own groups, nested from coarse to fine, which are kept exactly. Labels that are
+            text become their names. Rows without a label form a group of their own.
+        texts : array-like of str of shape (n_rows,), optional
+            They name and illustrate the groups, and do not shape the tree.
         **fit_params : dict
             For the estimator's ``fit``, such as ``known=``, ``responses=`` or ``raters=``. In a
-            Pipeline they go to the last step.
+            Pipeline they go to the last step. A known class names the group that it fills.
 
         Returns
         -------
         self
         """
-        with self._fitting() as twin:
-            twin._fit(X, fit_params)
+        with self._changing(anew=True) as twin:
+            twin._fit(X, levels, texts, fit_params)
         return self
 
     def place(self, X: Any, *, min_confidence: float = 0.8) -> pd.DataFrame:
@@ -154,24 +174,15 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, AtomicEstimator):
         DataFrame
             One row per row of ``X``, under its name, with these columns:
 
-            - ``path`` and ``name``: the group.
+            - ``path``, ``name`` and ``id``: the group.
             - ``confidence``: the estimated chance that the row belongs to that group.
             - ``novelty``: the share of training rows that fit the groups better than this one.
             - ``is_new``: whether the novelty exceeds 0.95, as it does for one known row in 20.
         """
         check_real("min_confidence", min_confidence, 0, 1, ends="[]")
-        views, chosen, confidence, novelty = self._place(X)
-        rows = np.arange(len(views))
-        levels = (confidence[:, 1:] >= min_confidence).sum(axis=1)
-        groups = self._ordered_groups().iloc[chosen[rows, levels]]
-        columns = {
-            "path": groups["path"].to_numpy(),
-            "name": groups["name"].to_numpy(),
-            "confidence": confidence[rows, levels],
-            "novelty": novelty,
-            "is_new": novelty > USUAL_SHARE,
-        }
-        return pd.DataFrame(columns, index=views.row_names and list(views.row_names))
+        views, *placed = self._place(X)
+        places = list_places(self._table(), *placed, min_confidence=min_confidence)
+        return places if views.row_names is None else places.set_axis(list(views.row_names))
 
     def predict(self, X: Any) -> np.ndarray:
         """Return the likeliest finest group of each row, numbered as in ``labels_``.
@@ -186,34 +197,28 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, AtomicEstimator):
         ndarray of shape (n_rows,)
         """
         chosen = self._place(X)[1]
-        return np.searchsorted(self._nesting_.chains[:, -1], chosen[:, -1])
+        return np.searchsorted(self._groups_.finest, chosen[:, -1])
 
-    def rename(self, names: Mapping[str, str]) -> Self:
-        """Give groups names of your own, which every later output uses.
+    def update(self, X: Any, texts: Any = None) -> Self:
+        """Take in new rows. Old rows keep their groups, and ids, names and edits stay.
+
+        Rows of a kind that was not there become new groups. ``levels_`` and ``dendrogram_`` grow
+        by the new rows, in their order, and ``changes_`` says what happened.
 
         Parameters
         ----------
-        names : dict
-            The new names, by path or by present name, as in ``{"2.1": "T cells"}``. No two
-            groups may share a name.
+        X : views or table
+            Rows like those that ``fit`` saw, none of which is in the taxonomy yet.
+        texts : array-like of str of shape (n_rows,), optional
+            Their texts, as for ``fit``.
 
         Returns
         -------
         self
         """
         check_is_fitted(self)
-        groups, renamed = self.groups_, self.groups_["name"].copy()
-        for key, name in names.items():
-            found = groups["path"] == str(key)
-            found = found if found.any() else groups["name"] == key
-            if not found.any():
-                raise ValueError(f"No group has the path or the name {key!r}.")
-            if not isinstance(name, str) or not name.strip():
-                raise ValueError(f"The new name of group {key!r} must be some text; got {name!r}.")
-            renamed[found] = name
-        if len(twice := renamed[renamed.duplicated()]):
-            raise ValueError(f"Two groups would be named {twice.iloc[0]!r}.")
-        groups["name"] = renamed
+        with self._changing() as twin:
+            twin._update(X, texts)
         return self
 
     def annotate(self, data: Any, *, key: str = "taxonomy") -> None:
@@ -228,16 +233,19 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, AtomicEstimator):
         - ``uns["dendrogram_taxonomy"]``, and the like for each column: the tree over its groups,
           which ``scanpy.pl.dendrogram`` and ``scanpy.pl.dotplot(dendrogram=True)`` use.
 
+        Cells that are not among the taxonomy's rows are placed. The first two columns then hold
+        what ``place`` says, the levels hold the likeliest groups, and ``obs`` also gets
+        ``taxonomy_confidence``, ``taxonomy_novelty`` and ``taxonomy_is_new``.
+
         Parameters
         ----------
         data : AnnData or MuData
-            It is changed in place. Cells are matched by name if the rows have names, and cells
-            that ``fit`` did not see get NaN.
+            It is changed in place. What an earlier call wrote is replaced. If one of the keys
+            holds anything else, an error is raised and nothing is written.
         key : str, default="taxonomy"
             The start of every new key. Change it to keep several taxonomies in one object.
         """
-        groups = self._ordered_groups()
-        write_annotations(data, key, self.dendrogram_, groups, self._nesting_.chains[self.labels_])
+        write_annotations(data, key, read_contents(self), self._locate)
 
     def to_newick(self, path: str | PathLike[str] | None = None) -> str:
         """Return the tree in Newick format, with each group's name and support on its branch.
@@ -250,12 +258,13 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, AtomicEstimator):
         Returns
         -------
         str
-            A group is written as ``(...)name:length[&&NHX:B=support]``.
+            A group is written as ``(...)name:length[&&NHX:B=support]``, and one with an only
+            subgroup as ``name / subgroup``. A group of one row is just that leaf.
         """
-        groups, n = self._ordered_groups(), self.dendrogram_.n_leaves
-        support = np.full(n - 1, np.nan)
-        support[groups["node"] - n] = groups["support"]
-        names = dict(zip(groups["node"], groups["name"], strict=True))
+        table, n = self._table(), self.dendrogram_.n_leaves
+        branches = table[table["node"] >= n].groupby("node")
+        support = branches["support"].first().reindex(range(n, 2 * n - 1))
+        names = branches["name"].agg(" / ".join).to_dict()
         return self.dendrogram_.to_newick(path, branch_names=names, support=support)
 
     def to_html(
@@ -263,12 +272,10 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, AtomicEstimator):
         path: str | PathLike[str] | None = None,
         *,
         labels: Any = None,
+        coordinates: Any = None,
         title: str = "Taxonomy",
     ) -> str:
-        """Return a self-contained page that opens on the named groups.
-
-        A selected group shows its markers, typical rows, support, and make-up by label and by
-        batch. Strays are drawn inside their groups.
+        """Return a self-contained page on which to see the groups and correct them.
 
         Parameters
         ----------
@@ -277,6 +284,10 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, AtomicEstimator):
         labels : array-like of shape (n_rows,), DataFrame or dict of columns, optional
             Known classes to compare the groups with. A pandas index is matched to the rows' names.
             Rows whose label is None, NaN or "" are left out of the make-up.
+        coordinates : array-like of shape (n_rows, 2), str or False, optional
+            The map: your own points, of which a DataFrame is matched by name, or a key of the
+            ``obsm`` that ``fit`` saw. By default a t-SNE by openTSNE, which the extra ``map``
+            installs. False leaves it out.
         title : str, default="Taxonomy"
             The page's heading.
 
@@ -285,126 +296,118 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, AtomicEstimator):
         str
             The HTML, which needs no network. As a notebook cell's value it shows the explorer.
         """
-        groups = self._ordered_groups()
-        tree, named = describe_groups(self.dendrogram_, groups, self._nesting_, self.labels_)
-        shown = {"labels": labels, "title": title, "groups": named, "batch": self.batch_}
-        return write_page(tree, path, n_clusters=self.labels_.max() + 1, **shown)
+        from .page import write_explorer  # only when a page is asked for
+
+        contents = read_contents(self)
+        return write_explorer(contents, path, labels=labels, coordinates=coordinates, title=title)
+
+    def get_metadata_routing(self) -> MetadataRouter:
+        """Return the routes of ``levels=`` and ``texts=``, and those to the estimator's fit."""
+        router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
+        if (estimator := sources.choose_estimator(self.estimator)) is None:
+            return router
+        estimator = estimator.estimator if isinstance(estimator, FrozenEstimator) else estimator
+        mapping = MethodMapping().add(caller="fit", callee="fit")
+        mapping.add(caller="fit_predict", callee="fit")
+        return router.add(estimator=estimator, method_mapping=mapping)
 
     @property
-    def batch_(self) -> np.ndarray | None:
-        """Each training row's batch, or None if the views had no batches."""
-        return np.array([*self._shifts_, None], object)[self._batches_] if self._shifts_ else None
+    def changes_(self) -> pd.DataFrame:
+        """What the last ``update`` did to each group. Before the first, it has no rows."""
+        return growth.list_changes(self._table(), self._added_)
 
     @property
     def feature_names_in_(self) -> np.ndarray:
         """The names of the columns that ``fit`` saw, if they had any."""
         return self.estimator_.feature_names_in_
 
-    def _fit(self, X: Any, fit_params: dict[str, Any]) -> None:
-        depth = check_integer_or_auto("depth", self.depth, 1)
-        min_size = check_integer_or_auto("min_size", self.min_size, 2)
-        check_real("min_evidence", self.min_evidence, 0)
-        views = self._fit_tree(X, fit_params)
-        min_size = min_size or max(5, len(views) // 1000)
+    def _fit(self, X: Any, levels: Any, texts: Any, fit_params: dict[str, Any]) -> None:
+        settings = self._check_settings()
+        model, tree = sources.fit_tree(self.estimator, X, fit_params)
+        given = {name.rpartition("__")[2]: value for name, value in fit_params.items()}
+        views, self._row_prints_ = scan(sources.read_training_views(model, tree, X, given))
+        if model is None or isinstance(self.estimator, FrozenEstimator):
+            tree = sources.match_leaves(model, tree, views, self._row_prints_)
+        elif tree.names is None:  # scikit-learn's estimators keep none
+            tree = reorder_leaves(tree, np.arange(len(views)), views.row_names)
+        n, keys = len(views), row_keys(views)._replace(names=tree.names)
+        texts = check_texts(texts, n, keys)
+        self._space_, points = fit_space(views, final_estimator(model))
 
-        splits = find_candidates(self.dendrogram_, min_size)
-        points, jitter = self._fit_points(views, splits.labels)
-        splits = keep_supported(splits, points + jitter, self.min_evidence)
-        splits = shed_twigs(splits, points, min_size)
-        voters = find_voters(points, assign_rows(splits, points))
-        splits = dissolve_faint_groups(splits, points, voters)
+        if levels is None:
+            groups = nest_levels(find_levels(tree, points, **settings))
+        else:
+            groups = nest_given_levels(read_known(levels, n, keys, "levels"), tree.names)
+        if given.get("known") is not None:
+            groups = name_by_known(groups, read_known(given["known"], n, keys, "known"))
 
-        self.labels_ = labels = assign_rows(splits, points)
-        self._nesting_ = nesting = nest_groups(splits, points, depth)
-        self.levels_ = rankdata(nesting.chains, "dense", axis=0).astype(np.intp)[labels] - 1
-        self._placer_ = fit_placer(voters, points, labels, nesting)
-        self.groups_ = self._list_groups(views, points, measure_support(voters, labels, nesting))
-
-    def _fit_tree(self, X: Any, fit_params: dict[str, Any]) -> Views:
-        """Fit the estimator, and return the views that its tree was built from."""
-        self.estimator_ = model = sources.fit_estimator(self.estimator, X, fit_params)
-        self.dendrogram_ = as_dendrogram(model)
-        views = sources.read_training_views(model, X, fit_params)
-        if isinstance(self.estimator, FrozenEstimator):
-            sources.check_same_rows(model, views)
+        features = views if sources.has_features(model) else None
+        kinds = getattr(final_estimator(model), "scaling_", {})
+        self._store_ = collect_store(features, points, groups.labels, texts, self.name_by, kinds)
+        self._trust_ = measure_trust(points)
+        self.estimator_, self._tree_, self._points_, self._placer_ = model, tree, points, None
         self.n_features_in_ = getattr(model, "n_features_in_", views.shape[1])
-        self._schema_ = schema_of(views)
-        return views
+        self._texts_, self._maps_ = row_texts(features, texts), sources.read_maps(X, n)
+        self._batches_, self._batch_names_ = growth.number_all_batches([(views.batch, n)])
+        self._steps_, self._versions_, self._added_ = [], [], {}
+        self._set_groups(groups, {})
 
-    def _fit_points(self, views: Views, branches: np.ndarray) -> tuple[np.ndarray, Any]:
-        """Return the rows' coordinates without their batches' shifts, and a jitter for them."""
-        kinds = getattr(final_estimator(self.estimator_), "scaling_", {})
-        self._bases_, self._covariance_, points = fit_space(views, kinds)
-        jitter = draw_jitter(views, self._bases_, self._covariance_, points)
-        self._batches_, names = number_batches(views)
-        shifts = remove_shifts(points, self._batches_, branches)
-        self._shifts_ = dict(zip(names, shifts, strict=True))
-        return points, jitter
+    def _update(self, X: Any, texts: Any) -> None:
+        settings, old = self._check_settings(), self._groups_
+        views, new_points, self._space_ = self._locate(X)
+        n, m, (views, prints) = len(old.labels), len(views), scan(views)
+        names = growth.join_row_names(self._tree_, views.row_names, self._row_prints_, prints)
+        texts = check_texts(texts, m, row_keys(views))
+        del settings["depth"]
+        labels, parents, self._placer_ = place_update(
+            self._placer_, self._points_, old, new_points, **settings
+        )
+        groups = growth.add_rows(old, labels, parents)
 
-    def _list_groups(self, views: Views, points: np.ndarray, support: np.ndarray) -> pd.DataFrame:
-        nesting, names = self._nesting_, self.dendrogram_.names
-        markers: list[Any] = [{} for _ in nesting.paths]
-        if sources.has_features(self.estimator_):
-            markers = find_markers(views, self._bases_, self._batches_, self.labels_, nesting)
-        typical = [
-            [names[row] if names else row for row in rows.tolist()]
-            for rows in find_typical_rows(points, self.labels_, nesting)
-        ]
-        columns = {
-            "path": nesting.paths,
-            "name": name_groups(nesting.paths, markers, typical),
-            "level": nesting.first_levels + 1,
-            "size": nesting.members @ np.bincount(self.labels_),
-            "markers": markers,
-            "typical_rows": typical,
-            "support": support,
-            "node": nesting.nodes,
+        self._points_ = points = np.vstack([self._points_, new_points])
+        self._tree_ = extend_tree(self._tree_, points, groups.homes, names)
+        self._store_ = extend_store(self._store_, views, points, groups.labels, texts)
+        self._trust_ = measure_trust(points)
+        self._texts_ = growth.join_texts(self._texts_, n, row_texts(views, texts), m)
+        self._maps_ = growth.join_maps(self._maps_, sources.read_maps(X, m), m)
+        batches = [(self.batch_, n), (views.batch, m)]
+        self._batches_, self._batch_names_ = growth.number_all_batches(batches)
+        self._row_prints_ = np.append(self._row_prints_, prints)
+        self._added_ = growth.count_added(old, groups)
+        self._set_groups(groups, self._names())
+
+    def _check_settings(self) -> dict[str, Any]:
+        check_real("min_evidence", self.min_evidence, 0)
+        if not (self.namer is None or callable(self.namer)):
+            raise TypeError(f"namer must be a function; got {type(self.namer).__name__}.")
+        return {
+            "depth": check_integer_or_auto("depth", self.depth, 1),
+            "min_size": check_integer_or_auto("min_size", self.min_size, 2),
+            "min_evidence": self.min_evidence,
         }
-        return pd.DataFrame(columns)
 
-    def _ordered_groups(self) -> pd.DataFrame:
-        """Return ``groups_`` in the order of the fit, which users may have changed by sorting."""
-        check_is_fitted(self)
-        return self.groups_.set_index("path").loc[self._nesting_.paths].reset_index()
+    def _locate(self, X: Any) -> tuple[Views, np.ndarray, Any]:
+        X = sources.prepare_new_rows(self.estimator_, X)
+        return locate_rows(self._space_, self._placer_, self._points_, self._groups_, X)
 
     def _place(self, X: Any) -> tuple[Views, np.ndarray, np.ndarray, np.ndarray]:
         check_is_fitted(self)
-        views, placer = sources.read_new_views(self.estimator_, X, self._schema_), self._placer_
-        points = locate_rows(views, self._bases_, self._covariance_)
-        batches, names = number_batches(views)
-        for number, name in enumerate(names):
-            rows = batches == number
-            if name in self._shifts_:
-                points[rows] -= self._shifts_[name]
-            else:
-                points[rows] -= estimate_shift(points[rows], placer.points, placer.labels)
-        return views, *place_points(placer, points, self._nesting_)
+        views, points, _ = self._locate(X)
+        return views, *place_points(self._placer_, self._points_, self._groups_, points)
+
+    def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
+        if not hasattr(self, "groups_"):
+            return super()._repr_mimebundle_(**kwargs)
+        return {"text/plain": repr(self), "text/html": format_table(self._table())}
+
+    @property
+    def _repr_html_(self) -> Callable[[], str]:
+        if not hasattr(self, "groups_"):
+            return super()._repr_html_
+        return lambda: format_table(self._table())
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags = get_tags(self.estimator).input_tags
+        if (estimator := sources.choose_estimator(self.estimator)) is not None:
+            tags.input_tags = get_tags(estimator).input_tags
         return tags
-
-
-def label_rows(taxonomy: Taxonomy) -> dict[str, np.ndarray]:
-    """Return each training row's path, and the name of its group at each level."""
-    groups, chains = taxonomy._ordered_groups(), taxonomy._nesting_.chains[taxonomy.labels_]
-    names = {f"level_{i}": groups["name"].to_numpy()[rows] for i, rows in enumerate(chains.T, 1)}
-    return {"path": groups["path"].to_numpy()[chains[:, -1]], **names}
-
-
-def profile_groups(
-    taxonomy: Taxonomy, X: Any, level: int, n_markers: int
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return the groups down to a level, and the mean z-scores of their markers at that level."""
-    groups = taxonomy._ordered_groups()
-    views = sources.read_new_views(taxonomy.estimator_, X, taxonomy._schema_)
-    if len(views) != len(taxonomy.labels_):
-        raise ValueError(
-            f"X must be the {len(taxonomy.labels_)} rows that fit saw; got {len(views)} rows."
-        )
-    shown = groups[groups["level"] <= level]
-    features = [m[:2] for found in shown["markers"] for m in best_markers(found)[:n_markers]]
-    scores = mean_scores(views, taxonomy._bases_, features, taxonomy.levels_[:, level - 1])
-    paths = groups["path"].to_numpy()[np.unique(taxonomy._nesting_.chains[:, level - 1])]
-    return shown, pd.DataFrame(scores, paths)

@@ -29,6 +29,11 @@ class Groups(NamedTuple):
         return np.setdiff1d(np.arange(len(self.ids)), self.parents)
 
     @property
+    def homes(self) -> np.ndarray:
+        """The id of each row's finest group."""
+        return self.ids[self.finest][self.labels]
+
+    @property
     def chains(self) -> np.ndarray:
         """The position of the group that holds each finest group at each level."""
         chains = np.tile(self.finest[:, None], self.depth)
@@ -89,12 +94,14 @@ def nest_levels(levels: np.ndarray, names: list[list[str | None]] | None = None)
                 parents.append(group)
                 first_levels.append(level)
             group = seen.setdefault((level, label), group)
+    # Coarse groups come first, so that group "2" has the id 2 until paths are renumbered.
+    ids = 1 + np.argsort(np.argsort(first_levels, kind="stable"))
     return Groups(
-        ids=np.arange(len(parents)),
+        ids=ids,
         parents=np.array(parents),
         first_levels=np.array(first_levels),
         labels=np.argsort(order)[inverse],
         depth=depth,
-        given_names={group: name for group, name in given.items() if name is not None},
-        next_id=len(parents),
+        given_names={int(ids[group]): name for group, name in given.items() if name is not None},
+        next_id=len(parents) + 1,
     )

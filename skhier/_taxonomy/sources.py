@@ -1,4 +1,4 @@
-"""Fit the wrapped estimator, and find the views that its tree was built from."""
+"""Fit the wrapped estimator, and find the rows that its tree was built from."""
 
 from typing import Any
 
@@ -12,31 +12,49 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from .._base.estimator import last_step
-from .._input.blocks import gather
-from .._input.fingerprints import find_first_copies, fingerprint_rows
-from .._input.gate import as_views, check_values
+from .._base.feature_estimator import FeatureTreeEstimator, place_rows
+from .._cmhhc.estimator import CMHHC
+from .._input.annotated import is_annotated
+from .._input.gate import as_views
 from .._input.judgments import check_comparisons, check_range
+from .._input.pairing import find_rows
 from .._input.responses import number_raters
-from .._input.schema import Schema, conform_views
-from .._input.views import Views
+from .._input.views import Views, row_keys
 from .._tree.convert import as_dendrogram, final_estimator
+from .._tree.dendrogram import Dendrogram
+from .branches import reorder_leaves
 
-_NOT_THE_SAME = "X must be what the frozen estimator was fitted on, in the same order"
+_NOT_THE_SAME = "X must be the rows that the tree was built from"
+# A transformer may round otherwise in fit than in transform, so this share of rows may be astray.
+_MOST_ASTRAY = 0.02
 
 
-def fit_estimator(estimator: Any, X: Any, fit_params: dict[str, Any]) -> Any:
-    """Return a fitted clone, or the model inside a ``FrozenEstimator``."""
+def choose_estimator(estimator: Any) -> Any:
+    """Return what builds the tree, or None if ``estimator`` is a tree already."""
+    if estimator is None:
+        return CMHHC(random_state=0)
+    return estimator if hasattr(estimator, "fit") else None
+
+
+def fit_tree(estimator: Any, X: Any, fit_params: dict[str, Any]) -> tuple[Any, Dendrogram]:
+    """Return a fitted clone, the model inside a ``FrozenEstimator`` or None, and the tree."""
     if isinstance(estimator, FrozenEstimator):
-        return estimator.estimator
-    if not hasattr(estimator, "fit"):
-        raise TypeError(
-            "estimator must be one of skhier's estimators, a Pipeline that ends in one, or a "
-            f"FrozenEstimator; got {type(estimator).__name__}."
-        )
-    if isinstance(estimator, Pipeline) and not get_config()["enable_metadata_routing"]:
-        last = estimator.steps[-1][0]
+        return estimator.estimator, as_dendrogram(estimator.estimator)
+    if (model := choose_estimator(estimator)) is None:
+        if not isinstance(estimator, Dendrogram | np.ndarray | list | pd.DataFrame):
+            raise TypeError(
+                "estimator must be one of skhier's estimators, a Pipeline that ends in one, a "
+                "FrozenEstimator, a Dendrogram or a linkage matrix; "
+                f"got {type(estimator).__name__}."
+            )
+        if unused := set(fit_params) - {"known"}:
+            raise TypeError(f"The tree is given, so there is no fit to take {min(unused)}=.")
+        return None, as_dendrogram(estimator)
+    if isinstance(model, Pipeline) and not get_config()["enable_metadata_routing"]:
+        last = model.steps[-1][0]
         fit_params = {k if "__" in k else f"{last}__{k}": v for k, v in fit_params.items()}
-    return clone(estimator).fit(X, **fit_params)
+    model = clone(model).fit(X, **fit_params)
+    return model, as_dendrogram(model)
 
 
 def reads_comparisons(model: Any) -> bool:
@@ -46,44 +64,57 @@ def reads_comparisons(model: Any) -> bool:
 
 def has_features(model: Any) -> bool:
     """Whether the columns that the fitted model saw describe the objects."""
+    if model is None:
+        return True
     return not (reads_comparisons(model) or get_tags(final_estimator(model)).input_tags.pairwise)
 
 
-def read_training_views(model: Any, X: Any, fit_params: dict[str, Any]) -> Views:
-    """Return one checked row for each leaf of the fitted model's tree."""
+def read_training_views(model: Any, tree: Dendrogram, X: Any, given: dict[str, Any]) -> Views:
+    """Return one row for each leaf of the tree."""
     model, X = last_step(model, X)
-    tree = as_dendrogram(model)
     if reads_comparisons(model):
-        given = {name.rpartition("__")[2]: value for name, value in fit_params.items()}
-        return Views([_similarities(model, X, given.get("responses"), given.get("raters"))])
+        similarities = _similarities(model, X, given.get("responses"), given.get("raters"))
+        return Views([similarities], row_names=tree.names)
     views = as_views(X if has_features(model) else [X], getattr(model, "view_sizes", None))
-    views = check_values(gather(views))
     if len(views) != tree.n_leaves:
         raise ValueError(f"{_NOT_THE_SAME}: it has {len(views)} rows, not {tree.n_leaves}.")
     return views
 
 
-def check_same_rows(model: Any, views: Views) -> None:
-    """Raise unless a model that was fitted earlier finds each row at the leaf of its number."""
-    model = final_estimator(model)
-    if hasattr(model, "predict"):
-        prints = fingerprint_rows(views)
-        moved = model.predict(views) != model.labels_[find_first_copies(prints, prints)]
-        if moved.mean() > 0.02:  # a transformer may round differently in fit and in transform
-            raise ValueError(f"{_NOT_THE_SAME}, but row {moved.argmax()} is not.")
+def match_leaves(model: Any, tree: Dendrogram, views: Views, prints: np.ndarray) -> Dendrogram:
+    """Return a tree that was built earlier, with its leaves in the order and names of the rows.
+
+    Rows are matched by name. Those that an estimator knows by their values are matched by these.
+    """
+    n, model = len(views), final_estimator(model)
+    leaves = find_rows(tree.names or range(n), n, row_keys(views), "The tree")
+    if isinstance(model, FeatureTreeEstimator):
+        found = place_rows(model, views)[0]
+        if leaves is None and not (tree.names and views.row_names) and len(set(found)) == n:
+            leaves = found
+        by_leaf = prints if leaves is None else prints[np.argsort(leaves)]
+        if (astray := by_leaf[found] != prints).mean() > _MOST_ASTRAY:
+            raise ValueError(f"{_NOT_THE_SAME}, but row {astray.argmax()} is not.")
+    if leaves is not None and len(set(leaves)) < n:
+        raise ValueError(f"{_NOT_THE_SAME}, but some of its names repeat.")
+    return reorder_leaves(tree, np.arange(n) if leaves is None else leaves, views.row_names)
 
 
-def read_new_views(model: Any, X: Any, schema: Schema) -> Views:
-    """Return ``X`` as checked views like those of the fit."""
+def prepare_new_rows(model: Any, X: Any) -> Any:
+    """Return ``X`` as it reaches the last step of the fitted model."""
     if reads_comparisons(model):
         raise ValueError(
             "This taxonomy was built from comparisons, so it has no features to go by. Add the "
             "new objects' comparisons and fit again."
         )
-    views = conform_views(last_step(model, X)[1], schema, "Taxonomy")
-    if len(views) == 0:
-        raise ValueError("X has 0 sample(s), while a minimum of 1 is required.")
-    return check_values(gather(views))
+    return last_step(model, X)[1]
+
+
+def read_maps(X: Any, n_rows: int) -> dict[str, np.ndarray]:
+    """Return the first two columns of each entry of ``obsm`` that has two or three."""
+    entries = X.obsm.items() if is_annotated(X) else ()
+    arrays = {key: np.asarray(v) for key, v in entries if v.shape in ((n_rows, 2), (n_rows, 3))}
+    return {k: v[:, :2].astype(np.float32) for k, v in arrays.items() if v.dtype.kind == "f"}
 
 
 def _similarities(model: Any, X: Any, responses: Any, raters: Any) -> np.ndarray:

@@ -3,8 +3,6 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from .levels import nest_groups
-from .placement import Voters, measure_support
 from .splits import Splits
 from .sums import group_means
 
@@ -32,17 +30,6 @@ def shed_twigs(splits: Splits, points: np.ndarray, min_size: int) -> Splits:
             if squares[own] > _CLEARLY_NEARER * squares.min():
                 sides[splits.sides == end] = node
     return Splits(tree, sides, splits.tops, splits.parents)
-
-
-def dissolve_faint_groups(splits: Splits, points: np.ndarray, voters: Voters) -> Splits:
-    """Turn the finest groups with too little support into strays, until none is left."""
-    while True:
-        nesting = nest_groups(splits, points)
-        support = measure_support(voters, assign_rows(splits, points), nesting)
-        is_faint = support[nesting.chains[:, -1]] < _LEAST_SUPPORT
-        if not is_faint.any():
-            return splits
-        splits = splits.without(splits.ends[is_faint])
 
 
 def assign_rows(splits: Splits, points: np.ndarray) -> np.ndarray:

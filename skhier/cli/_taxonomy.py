@@ -8,8 +8,8 @@ import numpy as np
 from sklearn.frozen import FrozenEstimator
 
 from .. import Dendrogram, Taxonomy, load, save
-from .._taxonomy.annotations import list_markers
-from .._taxonomy.estimator import label_rows
+from .._taxonomy.contents import label_rows
+from .._taxonomy.describing import list_markers
 from .._taxonomy.sources import reads_comparisons
 from . import _reading
 from ._options import LABELS_HELP, Parser, add_result, as_count, as_path

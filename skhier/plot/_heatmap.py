@@ -10,7 +10,8 @@ from matplotlib.collections import LineCollection
 from sklearn.utils.validation import check_is_fitted
 
 from .._input.parameters import check_integer
-from .._taxonomy.estimator import Taxonomy, profile_groups
+from .._taxonomy.contents import profile_groups
+from .._taxonomy.estimator import Taxonomy
 from ._style import INK, axes_or_new, literal, shortened
 
 _MOST_GROUPS = 40  # at the default level; more make a taller figure

@@ -146,7 +146,6 @@ def cmhhc_routes():
     both = {view: np.vstack([seen[view][:8], unseen[view][:30]]) for view in seen}
     views, known = as_input(seen), np.where(np.arange(100) < 40, np.arange(100) % 5, np.nan)
     yield "CMHHC-default", CMHHC(5, random_state=0).fit(views), both
-    yield "CMHHC-smoothing", CMHHC(5, smoothing=0.5, random_state=0).fit(views), both
     yield "CMHHC-paper", quick("CMHHC", **SMALL_NETWORKS, **PAPER).fit(views), both
     yield "CMHHC-known", CMHHC(5, random_state=0).fit(views, known=known), both
     yield "CMHHC-one-view", CMHHC(5, random_state=0).fit(seen["rna"]), {"rows": both["rna"]}

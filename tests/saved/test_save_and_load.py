@@ -13,6 +13,7 @@ from joblib import Memory
 from scipy import sparse
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from skhier import Dendrogram, QuadrupletAL, load, save
 from skhier._saving.values import decode_value, encode_value
@@ -114,8 +115,8 @@ def test_what_cannot_be_saved_is_named(path):
     with pytest.raises(NotFittedError):
         save(QuadrupletAL(), path)
     model = QuadrupletAL().fit(triplets()[0])
-    with pytest.raises(TypeError, match=r"got Pipeline.*joblib\.dump"):
-        save(make_pipeline(model), path)
+    with pytest.raises(TypeError, match=r"no place for a StandardScaler.*joblib\.dump"):
+        save(make_pipeline(StandardScaler(), model), path)
     with pytest.raises(TypeError, match=r"QuadrupletAL\.init: .* no place for a set"):
         save(model.set_params(init=set()), path)
     with pytest.raises(FileNotFoundError, match="its folder does not exist"):

@@ -12,7 +12,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from skhier import MHC, Taxonomy, Views
 from skhier._taxonomy import splits
-from skhier._taxonomy.levels import _pool_strengths
+from skhier._taxonomy.nesting import _pool_strengths
 from skhier._taxonomy.valleys import _RIDGE, _discriminant_scores, _valley_evidence
 from tests.taxonomy.planted import LINEAGES, cells, fit_cells, over_ward
 

@@ -1,9 +1,8 @@
-"""A taxonomy in AnnData, in a heatmap and on the command line."""
+"""A taxonomy in a heatmap and on the command line."""
 
 import io
 
 import anndata
-import mudata
 import numpy as np
 import pandas as pd
 import pytest
@@ -20,50 +19,6 @@ from tests.taxonomy.planted import cells, fit_cells, group_of, judgments, over_w
 def as_anndata(views, view=0):
     frame = pd.DataFrame(views.arrays[view], views.row_names, views.feature_names[view])
     return anndata.AnnData(frame)
-
-
-def test_scanpy_draws_the_tree_that_annotate_wrote(tmp_path):
-    import scanpy
-
-    taxonomy, views, kinds = fit_cells()
-    taxonomy.rename({group_of(taxonomy, kinds == 2).path: "CD4/T"})
-    adata = as_anndata(views)
-    taxonomy.annotate(adata)
-    adata.write_h5ad(tmp_path / "cells.h5ad")
-    adata = anndata.read_h5ad(tmp_path / "cells.h5ad")
-    assert ((adata.obs["taxonomy"] == "CD4/T") == (kinds == 2)).all()
-    assert (adata.obsm["taxonomy_levels"] == taxonomy.levels_).all()
-    assert "CD4/T" in set(adata.uns["taxonomy"]["markers"]["name"])
-    for column in ("taxonomy", "taxonomy_1"):
-        order = list(adata.uns[f"dendrogram_{column}"]["categories_ordered"])
-        drawn = scanpy.pl.dendrogram(adata, column, show=False).get_xticklabels()
-        assert [label.get_text() for label in drawn] == order
-        axes = scanpy.pl.dotplot(adata, adata.var_names[:5], column, dendrogram=True, show=False)
-        assert [label.get_text() for label in axes["mainplot_ax"].get_yticklabels()] == order
-    pyplot.close("all")
-    tree = adata.uns["dendrogram_taxonomy"]["linkage"]
-    paths = adata.obs["taxonomy_path"].cat.categories
-    assert [len({paths[int(leaf)][0] for leaf in merge[:2]}) for merge in tree[:2]] == [1, 1]
-
-
-def test_cells_are_matched_by_name_and_older_levels_go():
-    views, kinds = cells()
-    data = mudata.MuData({"rna": as_anndata(views), "protein": as_anndata(views, 1)})
-    seen = np.flatnonzero(kinds < 4)[::-1]
-    Taxonomy(MHC(), depth=3).fit(data).annotate(data, key="kind")
-    taxonomy = Taxonomy(MHC(), depth=1).fit(views[seen])
-    taxonomy.annotate(data, key="kind")
-    assert list(data.obs) == ["kind", "kind_path", "kind_1"]
-    assert (data.obs["kind"].isna() == (kinds == 4)).all()
-    assert (data.obs["kind"].cat.codes.to_numpy()[seen] == taxonomy.labels_).all()
-
-    part = as_anndata(views[(kinds == 0) | (kinds == 3)])
-    taxonomy.annotate(part)
-    assert len(part.uns["dendrogram_taxonomy"]["linkage"]) == 1
-    with pytest.raises(ValueError, match="No cell is among"):
-        taxonomy.annotate(as_anndata(cells(prefix="other")[0]))
-    with pytest.raises(ValueError, match="matched by position"):
-        over_ward(views["rna"]).annotate(part)
 
 
 def test_the_heatmap_shows_mean_z_scores_under_the_users_names():
@@ -86,11 +41,7 @@ def test_the_command_writes_what_the_class_finds(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     table = as_anndata(cells()[0]).to_df().rename_axis("cell")
     table.to_csv("rna.csv")
-    (tmp_path / "reversed").mkdir()
-    table[::-1].to_csv("reversed/rna.csv")
     assert main(["fit", "rna.csv", "--method", "mhc", "--no-picture"]) == 0
-    assert main(["taxonomy", "result", "reversed/rna.csv"]) == 2
-    assert "in the same order" in capsys.readouterr().err
     assert main(["taxonomy", "result", "rna.csv", "--rename", "1", "=mine"]) == 0
     assert capsys.readouterr().out.startswith("1  =mine  (")
 

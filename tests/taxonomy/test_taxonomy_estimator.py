@@ -105,8 +105,8 @@ def test_a_frozen_fit_is_reused_and_other_rows_are_refused():
     pd.testing.assert_frame_equal(frozen.groups_, taxonomy.groups_)
     with pytest.raises(ValueError, match="has 100 rows, not 290"):
         frozen.fit(views[:100])
-    with pytest.raises(ValueError, match="in the same order"):
-        frozen.fit(views[::-1])
+    with pytest.raises(ValueError, match="but row 0 is not"):
+        frozen.fit(cells(seed=1)[0])
     pd.testing.assert_frame_equal(frozen.groups_, taxonomy.groups_)
 
 

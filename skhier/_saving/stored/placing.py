@@ -1,6 +1,39 @@
 """The stored forms of what a taxonomy needs to place new rows."""
 
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+
+from ..._neighbors import nearest_neighbors
+from ..taxonomy_format_2 import OldProjection, recover_points
+
+_OLD, _PLACING = "skhier._saving.taxonomy_format_2", "skhier._taxonomy.placing"
+
+
+def gather_space(state: dict[str, Any]) -> None:
+    """Give a taxonomy of format 2 its ``_space_``, ``_points_`` and today's ``_placer_``."""
+    old, projection = state["_placer_"], OldProjection(state["_bases_"], state["_covariance_"])
+    del state["_bases_"], state["_covariance_"]
+    scales = np.full((len(projection.bases), 3), np.nan)
+    space = state.pop("_schema_"), projection, state.pop("_shifts_"), scales
+    state["_space_"] = resolve_name(RECORDS["Space"])(*space)
+    state["_points_"], rows = recover_points(old, state["labels_"])
+    nearest, squares = nearest_neighbors(state["_points_"][rows], min(15, len(rows) - 1))
+    standing = np.zeros(len(state["labels_"]), np.int8)
+    fields = rows, nearest, squares, old.slope, old.intercept, old.strangeness, standing
+    state["_placer_"] = resolve_name(RECORDS["RowPlacer"])(*fields)
+
+
 RECORDS = {
-    "Placer": "skhier._taxonomy.placement.Placer",
-    "ViewBasis": "skhier._taxonomy.space.ViewBasis",
+    "OldProjection": f"{_OLD}.OldProjection",
+    "Placer": f"{_OLD}.OldPlacer",
+    "Projection": "skhier._reduction.points.Projection",
+    "RowPlacer": f"{_PLACING}.placer.Placer",
+    "Space": f"{_PLACING}.space.Space",
+    "ViewBasis": f"{_OLD}.ViewBasis",
+}
+MOVED = {
+    "skhier._taxonomy.placement.Placer": RECORDS["Placer"],
+    "skhier._taxonomy.space.ViewBasis": RECORDS["ViewBasis"],
 }

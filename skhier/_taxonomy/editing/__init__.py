@@ -1,0 +1,1 @@
+"""Corrections of a taxonomy's groups: the edits, their history, and the file that lists them."""

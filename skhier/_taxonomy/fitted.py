@@ -1,0 +1,103 @@
+"""A taxonomy's fitted state, and the one place where it is made to agree with the groups."""
+
+import hashlib
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from .._base.estimator import AtomicEstimator
+from .._tree.dendrogram import Dendrogram
+from .branches import gather_groups
+from .bridge import rate_groups
+from .describing import Recollection, Store, describe_groups
+from .editing.history import Step
+from .groups import Groups
+from .placing import Placer, Space, fit_placer
+
+
+class FittedGroups(AtomicEstimator):
+    """Holds the groups, and all that is needed to describe other groups of the same rows."""
+
+    namer: Callable[..., str] | None
+    dendrogram_: Dendrogram
+    groups_: pd.DataFrame
+    _groups_: Groups
+    _tree_: Dendrogram  # the estimator's, with the rows of updates added
+    _points_: np.ndarray
+    _texts_: list[str | None] | None
+    _maps_: dict[str, np.ndarray]
+    _batches_: np.ndarray  # each row's index into the next, or -1
+    _batch_names_: list[str]
+    _space_: Space
+    _store_: Store | Recollection
+    _trust_: Any
+    _placer_: Placer
+    _steps_: list[Step]
+    _versions_: list[str]  # the fingerprint of each state that the groups have been in
+
+    @property
+    def batch_(self) -> np.ndarray | None:
+        """Each row's batch, or None if the views had no batches."""
+        names = self._batch_names_
+        return np.array([*names, None], object)[self._batches_] if names else None
+
+    @contextmanager
+    def _changing(self, *, anew: bool = False) -> Iterator[Self]:
+        """Yield a twin whose state replaces ours if all goes well. Its values are shared."""
+        with self._fitting() as twin:
+            vars(twin).update({} if anew else vars(self))
+            yield twin
+        # Only now, so that a filter that makes errors of warnings loses no work.
+        if problem := vars(self).pop("_problem_", None):
+            warnings.warn(problem, stacklevel=4)
+
+    def _set_groups(self, groups: Groups, kept: dict[int, str]) -> None:
+        """Take these groups, and name anew those that have neither a given nor a ``kept`` name."""
+        old, kept = vars(self).get("_groups_"), kept | groups.given_names
+        if old and all(map(np.array_equal, old[:5], groups[:5])):  # all but the names
+            self.groups_ = self._table().assign(name=[kept[group] for group in groups.ids])
+            self._groups_ = groups
+            return
+        points, ids = self._points_, groups.ids.tolist()
+        self._groups_, self.labels_, self.levels_ = groups, groups.labels.copy(), groups.levels
+        self._versions_ = [*self._versions_, fingerprint_groups(self._tree_, groups)]
+        self.dendrogram_, nodes = gather_groups(self._tree_, groups)
+        self._placer_, support = fit_placer(points, groups, self._placer_)
+        separation, stability = rate_groups(self._trust_, groups)
+        kept = {group: kept[group] for group in ids if group in kept}
+        table, self._problem_ = describe_groups(
+            self._store_, groups, points, self._tree_.names, namer=self.namer, kept=kept
+        )
+        columns = {
+            "path": groups.paths,
+            "name": list(map(kept.get, ids, table.pop("name"))),
+            "level": groups.first_levels + 1,
+            "size": groups.sizes,
+            **table,
+            "support": support,
+            "separation": separation,
+            "stability": stability,
+            "node": nodes,
+            "id": ids,
+        }
+        self.groups_ = pd.DataFrame(columns)
+
+    def _table(self) -> pd.DataFrame:
+        """Return a copy of ``groups_`` in its own order, even if the user has sorted it."""
+        check_is_fitted(self)
+        rows = self.groups_.set_index("id", drop=False).loc[self._groups_.ids]
+        return rows.reset_index(drop=True)
+
+    def _names(self) -> dict[int, str]:
+        return dict(zip(self.groups_["id"].tolist(), self.groups_["name"], strict=True))
+
+
+def fingerprint_groups(tree: Dendrogram, groups: Groups) -> str:
+    """Return a short text that tells these groups of this tree from any others."""
+    parts = tree.children.ravel(), groups.ids, groups.parents, groups.labels
+    return hashlib.sha256(np.concatenate(parts).astype("<i4")).hexdigest()[:16]
