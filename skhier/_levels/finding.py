@@ -7,9 +7,11 @@ from .._input.matrices import averaging_matrix
 from .._tree.dendrogram import Dendrogram
 from .choice import choose_cuts
 from .communities import link_rows, move_rows
+from .gaps import gap_evidence
 from .sample import Sample, nearest_in_tree
 from .splits import Splits, find_candidates, mark_continua, mark_gaps
 from .strengths import measure_strengths
+from .structure import FEWEST_TESTED, structure_evidence
 
 MIN_EVIDENCE = 15.0
 # A continuum of n rows is cut into at most about this many times sqrt(n) groups.
@@ -47,6 +49,8 @@ def _find_cuts(
     order = np.argsort(-strengths, kind="stable")
     ranks = np.argsort(order)
     has_gap = mark_gaps(splits, points, min_evidence)
+    if not _stands_out(splits.select(has_gap), points, min_evidence):
+        has_gap[:] = False
     wanted = ranks < _FINENESS * len(points) ** 0.5
     kept = mark_continua(splits, has_gap, wanted, points, min_evidence)
     if not kept.any():
@@ -58,6 +62,23 @@ def _find_cuts(
     # Where gaps bound all the finest groups, they are what the data holds, at any depth.
     counts = choose_cuts(shares, lifetimes, depth, depth is None or has_gap[kept].all())
     return [splits.select(kept & (ranks <= ranks[order[count - 1]])) for count in counts]
+
+
+def _stands_out(splits: Splits, points: np.ndarray, min_evidence: float) -> bool:
+    """Whether the rows have structure, or some branch has a gap to all the other rows.
+
+    A gap between two sides alone can be the tree's doing, if it put the rows in between elsewhere.
+    """
+    if not len(splits.sides):
+        return False
+    if len(points) >= FEWEST_TESTED and structure_evidence(points) > min_evidence:
+        return True
+    for node in splits.sides.ravel():
+        inside = splits.tree.leaves(node)
+        rows = np.vstack([points[inside], np.delete(points, inside, axis=0)])
+        if gap_evidence(rows, len(inside), len(points)) > min_evidence:
+            return True
+    return False
 
 
 def _assign_rows(cuts: list[Splits], sample: Sample, is_guided: bool) -> np.ndarray:

@@ -15,7 +15,7 @@ _N_NEIGHBORS = 20
 _DECIMALS = 4
 # A column with at most this many values is a scale, such as a rating, on which rows tie by chance.
 _MOST_STEPS = 30
-# A tied value is spread over at most this many usual steps, so that a real gap stays one.
+# A tied value is spread over at most this many times the step below, so that a real gap stays one.
 _WIDEST_STEP = 3
 
 
@@ -74,16 +74,18 @@ def _drop_copies(points: np.ndarray) -> np.ndarray:
 
 
 def _spread_ties(points: np.ndarray) -> np.ndarray:
-    """Spread rounded values evenly half way to the next ones, or each step would be a gap."""
+    """Spread each value evenly up to the next one, or every step of a scale would be a gap.
+
+    The lowest value reaches well into the others, since scaled counts jump from zero.
+    """
     rng, spread = np.random.default_rng(0), points.astype(np.float32)
     n_values = _count_values(points)
-    for column in np.flatnonzero(
-        (n_values > 1) & (n_values <= min(len(points) / 2, 10 * _MOST_STEPS))
-    ):
-        values, which = np.unique(spread[:, column], return_inverse=True)
-        steps = np.diff(values)
-        halves = np.pad(steps.clip(max=_WIDEST_STEP * np.median(steps)), 1, "edge") / 2
-        spread[:, column] += rng.uniform(-halves[which], halves[which + 1])
+    for column in np.flatnonzero((n_values > 1) & (n_values < 0.95 * len(points))):
+        values, which, counts = np.unique(spread[:, column], False, True, True)
+        steps = np.pad(np.diff(values), (0, 1), "edge")
+        widths = np.minimum(steps, _WIDEST_STEP * np.pad(steps[:-1], (1, 0), "edge"))
+        widths[0] = np.quantile(values[which[which > 0]], 0.2) - values[0]
+        spread[:, column] += rng.uniform(0, (widths * (counts > 1))[which])
     return spread
 
 

@@ -7,13 +7,11 @@ import numpy as np
 
 from .._tree.dendrogram import Dendrogram
 from .gaps import gap_evidence
-from .structure import structure_evidence
+from .structure import FEWEST_TESTED, structure_evidence
 
 # What a split without evidence costs the splits below it, which makes up for their number. Higher
 # overlooks more groups that hang deep in a cloud.
 _TOLL = 1.5
-# A branch with fewer rows is too small to be tested for structure.
-_FEWEST_TESTED = 60
 
 
 @dataclass(frozen=True)
@@ -110,7 +108,7 @@ def mark_continua(
         parent, rows = splits.parents[split], tree.leaves(splits.tops[split])
         if not kept[parent]:
             continue
-        if _FEWEST_TESTED <= len(rows) < tested_sizes[parent] / 2:
+        if FEWEST_TESTED <= len(rows) < tested_sizes[parent] / 2:
             tested_sizes[split] = len(rows)
             kept[split] = structure_evidence(points[rows]) > min_evidence
         else:

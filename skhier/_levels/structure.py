@@ -6,6 +6,7 @@ from scipy.special import ndtri
 from .._input.matrices import sample_rows
 from .._neighbors import nearest_neighbors
 
+FEWEST_TESTED = 60  # rows; with fewer the test has no power
 _MOST_TESTED_ROWS, _N_NULLS, _N_NEIGHBORS = 500, 2, 10
 # Noise fits the null only roughly, if it is counts of varying depth, say. This much error is
 # allowed for however many rows there are.
@@ -28,12 +29,9 @@ def structure_evidence(points: np.ndarray) -> float:
         noise = rng.standard_normal((len(normal), len(mixing)), np.float32)
         nulls.append(_log_distances(np.linalg.qr(noise - noise.mean(axis=0))[0] @ mixing))
     excess = np.mean(nulls) - _log_distances(normal).mean()
-    # Neighbours share their distances, so the rows are worth fewer independent ones.
-    variance = np.var(nulls) / len(points) * _OVERLAP + _MODEL_ERROR**2
+    # Neighbours share their distances, so two rows are worth about one independent row.
+    variance = np.var(nulls) / len(points) * 2 + _MODEL_ERROR**2
     return float(max(excess, 0) ** 2 / variance)
-
-
-_OVERLAP = 2
 
 
 def _normal_scores(points: np.ndarray) -> np.ndarray:
