@@ -11,11 +11,11 @@ from sklearn.utils import Tags, get_tags
 from .._input.blocks import RowFunction, gather, is_lazy, is_small, map_blocks, scan
 from .._input.fingerprints import find_first_copies, fingerprint_rows
 from .._input.frames import is_frame
-from .._input.gate import as_views, check_values, count_rows
 from .._input.labels import check_batch_sizes
 from .._input.matrices import MOST_ROWS, sample_rows
 from .._input.pairing import RowKeys
 from .._input.schema import join_columns
+from .._input.validation import as_views, check_values, count_rows
 from .._input.views import Views, presence_of, read_view, row_keys, select_rows
 from .._input.wide import UsedColumns, find_used_columns, narrow_views
 from .caching import call_cached

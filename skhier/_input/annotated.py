@@ -120,7 +120,7 @@ def _read_plain(matrix: Any, cells: pd.Index | None) -> Modality:
     index = values.index if isinstance(values, pd.DataFrame | pd.Series) else None
     # The frames of polars have no index, and beside AnnData 0, 1, 2, ... may be only a default.
     if index is not None and (values is not matrix or cells is not None) and only_counts(index):
-        names_cells = values is matrix and set(map(str, index)) == set(cells)
+        names_cells = values is matrix and cells is not None and set(map(str, index)) == set(cells)
         index = index if names_cells else None
     return Modality(values, index, column_names_of(values))
 

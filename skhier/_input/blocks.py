@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from .fingerprints import fingerprint_rows
-from .gate import as_numbers, check_values
 from .lazy import (
     BadRowsError,
     block_edges,
@@ -19,6 +18,7 @@ from .lazy import (
     stack_rows,
 )
 from .matrices import Matrix, as_matrix, values_per_row
+from .validation import as_numbers, check_values
 from .views import Views, pick_views, presence_of, replace_views
 
 RowFunction = Callable[[Views], np.ndarray]

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .comparison_table import Names, read_table
+from .pairing import follow_frame
 from .parameters import check_integer
 from .responses import check_responses
 
@@ -35,7 +36,7 @@ def check_comparisons(X: Any, responses: Any = None) -> Comparisons:
     _check_pairs(quadruplets, rows, names)
     if responses is None:
         return Comparisons(quadruplets, np.ones(len(rows), np.int8), names)
-    signs = check_responses(responses, len(rows))
+    signs = check_responses(follow_frame(X, responses, "responses"), len(rows))
     reversed_rows = signs < 0
     quadruplets[reversed_rows] = quadruplets[reversed_rows][:, [2, 3, 0, 1]]
     return Comparisons(quadruplets, signs, names)

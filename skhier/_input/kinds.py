@@ -14,8 +14,9 @@ _READ_VALUES, _FEWEST_ROWS = 2**21, 1000
 _STRAY_SHARE = 0.01
 # Below this share of non-zero values a view is read as words or peaks. Higher takes in images.
 _SPARSE_DENSITY = 0.12
-# Learned vectors have at least this many columns, and people measure fewer lengths than the second.
-_NARROWEST_EMBEDDING, _MOST_LENGTHS = 32, 100
+_NARROWEST_EMBEDDING = 32
+# Whole numbers that never reach zero may be counts or lengths between these numbers of columns.
+_FEWEST_COUNTS, _MOST_LENGTHS = 8, 100
 
 
 def guess_kind(sample: Matrix) -> str:
@@ -86,6 +87,8 @@ def _is_sampled(rows: np.ndarray) -> bool:
         return False
     if rows.shape[1] >= _MOST_LENGTHS or np.median(rows.min(axis=0)) == 0:
         return True
+    if rows.shape[1] < _FEWEST_COUNTS:
+        return False
     logs = np.log1p(rows)
     depths = logs.mean(axis=1, keepdims=True)
     scatter, spread = np.median((logs - depths).std(axis=0)), depths.std()

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from .frames import as_pandas
-from .pairing import Names, pair_rows
+from .pairing import RowNames, pair_rows
 
 
 class Known(NamedTuple):
@@ -17,7 +17,9 @@ class Known(NamedTuple):
     level_names: tuple[str, ...] | None  # a DataFrame's columns
 
 
-def read_labels(y: Any, n_rows: int, names: Names, argument: str) -> tuple[np.ndarray, np.ndarray]:
+def read_labels(
+    y: Any, n_rows: int, names: RowNames, argument: str
+) -> tuple[np.ndarray, np.ndarray]:
     """Return each row's class number and the sorted classes. None, NaN and blank text get -1."""
     columns = _columns(y, n_rows, names, argument)
     if len(columns) > 1:
@@ -28,12 +30,12 @@ def read_labels(y: Any, n_rows: int, names: Names, argument: str) -> tuple[np.nd
     return _number(columns[0])
 
 
-def read_levels(y: Any, n_rows: int, names: Names, argument: str) -> np.ndarray:
+def read_levels(y: Any, n_rows: int, names: RowNames, argument: str) -> np.ndarray:
     """Return (n_levels, n_rows) class numbers, from one labelling or a column for each level."""
     return np.array([_number(column)[0] for column in _columns(y, n_rows, names, argument)])
 
 
-def read_known(y: Any, n_rows: int, names: Names, argument: str) -> Known:
+def read_known(y: Any, n_rows: int, names: RowNames, argument: str) -> Known:
     """Read labels that the user has for some rows. As in scikit-learn, -1 marks a row without."""
     y = as_pandas(y)
     columns = _columns(y, n_rows, names, argument, partial=True)
@@ -42,7 +44,7 @@ def read_known(y: Any, n_rows: int, names: Names, argument: str) -> Known:
     return Known(np.array(numbers), list(classes), level_names)
 
 
-def read_batches(batch: Any, n_rows: int, names: Names) -> np.ndarray:
+def read_batches(batch: Any, n_rows: int, names: RowNames) -> np.ndarray:
     """Return each row's batch as text, or None where it is not known."""
     numbers, batches = read_labels(batch, n_rows, names, "batch")
     # One gap turns a column of integers into floats, and batch 1.0 is still batch 1.
@@ -60,7 +62,7 @@ def check_batch_sizes(batch: np.ndarray) -> None:
         )
 
 
-def check_labels(y: Any, n_rows: int, names: Names, argument: str) -> np.ndarray:
+def check_labels(y: Any, n_rows: int, names: RowNames, argument: str) -> np.ndarray:
     """Return each row's class number, where no row may lack a label."""
     classes = read_labels(y, n_rows, names, argument)[0]
     if classes.min() < 0:
@@ -68,7 +70,9 @@ def check_labels(y: Any, n_rows: int, names: Names, argument: str) -> np.ndarray
     return classes
 
 
-def _columns(y: Any, n_rows: int, names: Names, argument: str, partial: bool = False) -> np.ndarray:
+def _columns(
+    y: Any, n_rows: int, names: RowNames, argument: str, partial: bool = False
+) -> np.ndarray:
     if y is None:
         raise ValueError(f"{argument} is None, but this score needs one label per row.")
     labels = pair_rows(y, n_rows, names, argument, partial=partial)

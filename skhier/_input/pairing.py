@@ -23,11 +23,11 @@ class RowKeys(NamedTuple):
     numbers: np.ndarray | None
 
 
-Names = RowKeys | Sequence[str] | None
+RowNames = RowKeys | Sequence[str] | None
 
 
 def pair_rows(
-    value: Any, n_rows: int, names: Names, argument: str, *, partial: bool = False
+    value: Any, n_rows: int, names: RowNames, argument: str, *, partial: bool = False
 ) -> np.ndarray:
     """Return ``value`` as an array whose rows are in the order of ``names``.
 
@@ -55,8 +55,17 @@ def pair_rows(
     return array
 
 
+def follow_frame(X: Any, column: Any, argument: str) -> Any:
+    """Return a Series in the order of the DataFrame ``X``, and anything else as it is."""
+    if not (isinstance(X, pd.DataFrame) and isinstance(column, pd.Series)):
+        return column
+    if column.index.equals(X.index) or len(column) != len(X):  # its reader explains a wrong length
+        return column.to_numpy()
+    return pair_rows(column, len(X), X.index, argument)
+
+
 def find_rows(
-    given: Any, n_rows: int, names: Names, argument: str, *, partial: bool = False
+    given: Any, n_rows: int, names: RowNames, argument: str, *, partial: bool = False
 ) -> np.ndarray | None:
     """Return where each row is among the ``given`` names, or None if position decides."""
     if given is None:
@@ -160,7 +169,7 @@ def _warn_of_doubtful_names(cells: Mapping[str, pd.Index]) -> None:
         )
 
 
-def _as_keys(names: Names) -> RowKeys:
+def _as_keys(names: RowNames) -> RowKeys:
     return names if isinstance(names, RowKeys) else RowKeys(names, None)
 
 

@@ -10,8 +10,8 @@ from scipy import sparse
 
 from .annotated import holds_annotated, is_annotated, list_matrices, read_obs_column
 from .frames import is_frame
-from .gate import as_views
 from .matrices import take_columns
+from .validation import as_views
 from .views import (
     Views,
     absent_of,
@@ -76,10 +76,10 @@ def conform_views(X: Any, schema: Schema, owner: str) -> Views:
         if found is None and (earlier := absent_of(given, 0)) is not None:
             absent[name] = earlier  # an earlier step has warned of these
         elif found is not None and found.min() < 0:
-            lacking.extend(np.compress(found < 0, columns[view]))
-            absent[name] = found < 0
+            absent[name], lost = found < 0, np.array(columns[view])[found < 0]
+            lacking.extend(lost)
             if np.mean(found >= 0) < FEWEST_PRESENT:
-                warn_of_absent_columns(np.compress(found < 0, columns[view]), size, label, False)
+                warn_of_absent_columns(lost, size, label, False)
     if lacking:
         warn_of_absent_columns(lacking, sum(sizes), "X", True)
     own = dict(zip(views.view_names, views.feature_names, strict=True))

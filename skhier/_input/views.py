@@ -22,7 +22,7 @@ from .annotated import (
 from .frames import only_counts
 from .labels import read_batches
 from .matrices import Matrix, as_view, is_table, read_rows, take_rows
-from .pairing import RowKeys, pair_views
+from .pairing import RowKeys, pair_rows, pair_views
 
 
 class Column(NamedTuple):
@@ -117,6 +117,8 @@ class Views:
         self._check_lengths()
         if row_names is not None:
             self.row_names = _checked_names(row_names, len(self))
+        if is_table(mask):
+            mask = pair_rows(_in_order_of_views(mask, self), len(self), row_keys(self), "mask")
         if mask is not None:
             self.mask = _checked_mask(mask, (len(self), len(self.arrays))) & presence_of(self)
         if batch is not None and column is None:
@@ -307,6 +309,11 @@ def _checked_names(row_names: Sequence[str], n_rows: int) -> tuple[str, ...]:
     if len(names) != n_rows:
         raise ValueError(f"row_names has {len(names)} entries for {n_rows} rows.")
     return names
+
+
+def _in_order_of_views(mask: Any, views: Views) -> Any:
+    is_named = set(getattr(mask, "columns", ())) == set(views.view_names)
+    return mask[list(views.view_names)] if is_named else mask
 
 
 def _checked_mask(mask: ArrayLike, shape: tuple[int, int]) -> np.ndarray:

@@ -18,11 +18,12 @@ _STARTS_UNSPACED, _STARTS_IDEOGRAPH = map(regex.compile, (f"[{_UNSPACED}]", f"[{
 _CHARACTER = regex.compile(r"\X")
 
 
-def split_words(text: str) -> list[str]:
+def split_words(text: str, lone: bool = False) -> list[str]:
     """Return the words of a text in order and in lower case, with their combining marks.
 
     Where a script has no spaces, overlapping runs of characters stand in for words: of two in
-    Chinese and Japanese, and of three in Thai and its like. Lone letters and digits are left out.
+    Chinese and Japanese, and of three in Thai and its like. Single letters and digits are left
+    out, unless ``lone``.
 
     Examples
     --------
@@ -35,7 +36,7 @@ def split_words(text: str) -> list[str]:
             characters, size = _CHARACTER.findall(run), 2 if _STARTS_IDEOGRAPH.match(run) else 3
             starts = range(max(1, len(characters) - size + 1))
             words += ["".join(characters[start : start + size]) for start in starts]
-        elif len(run) > 1 or "\uac00" <= run <= "\ud7a3":  # a Korean syllable can be a word
+        elif lone or len(run) > 1 or "\uac00" <= run <= "\ud7a3":  # a Korean syllable can be a word
             words.append(run)
     return words
 

@@ -12,6 +12,7 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from .._input.judgments import check_comparisons, count_objects, number_object_sets
 from .._input.labels import check_labels
+from .._input.pairing import follow_frame
 from .._input.parameters import Seed, check_integer, make_generator
 from .._quadruplet.base import ComparisonTreeEstimator
 from .._quadruplet.raters import weigh_rows
@@ -89,6 +90,7 @@ def answer_curve(
     if not isinstance(estimator, ComparisonTreeEstimator):
         raise TypeError(f"estimator must take comparisons; got {type(estimator).__name__}.")
     comparisons = check_comparisons(X, responses)
+    raters, groups = follow_frame(X, raters, "raters"), follow_frame(X, groups, "groups")
     rows, n = comparisons.quadruplets, count_objects(comparisons, estimator.n_objects)
     points = _check_sizes(sizes, len(rows))
     usable = (comparisons.signs != 0) & (weigh_rows(comparisons, raters, n) > 0)

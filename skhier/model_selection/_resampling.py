@@ -11,8 +11,9 @@ from .._base.feature_estimator import FeatureTreeEstimator, check_training_rows,
 from .._input.comparison_table import Names
 from .._input.judgments import check_comparisons, check_range
 from .._input.labels import check_labels
+from .._input.pairing import RowNames, follow_frame
 from .._input.responses import number_raters
-from .._input.views import Views
+from .._input.views import Views, row_keys
 from .._quadruplet.base import ComparisonTreeEstimator, had_responses
 from .._tree.dendrogram import Dendrogram
 
@@ -34,7 +35,9 @@ class TrainingRows(NamedTuple):
             raise ValueError("branch_support resamples rows of features, not a precomputed matrix.")
         views = check_training_rows(model, X)
         template = clone(model).set_params(view_sizes=None, n_clusters=1, verbose=False)
-        return cls(template, views, _number_groups(groups, np.ones(len(views), bool)))
+        return cls(
+            template, views, _number_groups(groups, np.ones(len(views), bool), row_keys(views))
+        )
 
     def resample(self, rng: np.random.Generator) -> Dendrogram:
         """Fit most of the rows, and place the others in their tree."""
@@ -71,6 +74,7 @@ class Study(NamedTuple):
         if names != model.object_names_:
             raise ValueError("X must be the comparisons of the fit, but it names other objects.")
         check_range(rows, n, f"the tree has {n} leaves")
+        raters, groups = follow_frame(X, raters, "raters"), follow_frame(X, groups, "groups")
         weights = _fitted_weights(model, groups if raters is None else raters, len(rows))
         used = (signs != 0) & (weights > 0)
         if not used.any():
@@ -112,10 +116,10 @@ def _fitted_weights(model: ComparisonTreeEstimator, raters: Any, n_rows: int) ->
     raise ValueError("The estimator was fitted with raters: pass the same here as raters=.")
 
 
-def _number_groups(groups: Any, used: np.ndarray) -> np.ndarray:
+def _number_groups(groups: Any, used: np.ndarray, keys: RowNames = None) -> np.ndarray:
     if groups is None:
         return np.arange(used.sum())
-    given = check_labels(groups, len(used), None, "groups")
+    given = check_labels(groups, len(used), keys, "groups")
     ids, numbers = np.unique(given[used], return_inverse=True)
     if len(ids) < 2:
         raise ValueError("groups must hold at least two groups, or there is nothing to resample.")

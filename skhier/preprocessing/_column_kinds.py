@@ -35,7 +35,8 @@ _NARROWEST_RUN = 16
 
 def guess_kinds(table: pd.DataFrame) -> dict[Any, tuple[str, str]]:
     """Return each column's kind, and the reason for it."""
-    numeric, runs = [name for name, dtype in table.dtypes.items() if dtype.kind in "iuf"], {}
+    numeric = [name for name, dtype in table.dtypes.items() if dtype.kind in "iuf"]
+    runs: dict[Any, tuple[str, str]] = {}
     by_stem = defaultdict(list)
     for name in numeric:
         if number := re.search(r"\d+$", str(name)):

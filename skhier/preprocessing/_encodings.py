@@ -15,7 +15,7 @@ from sklearn.preprocessing import RobustScaler, StandardScaler, normalize
 from .._input.kinds import guess_kind
 from .._input.matrices import Matrix, as_matrix, take_rows
 from .._input.words import split_words
-from ._fields import GAP_MARKS, Field, column_vectors, holds_vectors
+from ._fields import GAP_MARKS, Field, column_vectors, holds_vectors, without_gap_marks
 
 
 class Tokens(NamedTuple):
@@ -82,7 +82,7 @@ class Sentences(NamedTuple):
     def encode(self, table: pd.DataFrame, encoder: Any) -> tuple[Matrix, np.ndarray]:
         """Return the view, and which rows have it. Each distinct text is encoded once."""
         cells, width = self.fields[0].read(table), len(self.features)
-        rows, texts = pd.factorize(np.where(pd.Index(cells).isin(GAP_MARKS), None, cells))
+        rows, texts = pd.factorize(without_gap_marks(cells))
         if not len(texts):
             return np.zeros((len(rows), width)), rows >= 0
         if self.transformer is None and encoder is None:

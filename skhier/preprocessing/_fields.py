@@ -82,6 +82,11 @@ def column_text(column: pd.Series) -> np.ndarray:
     return np.array([_cell_text(cell) for cell in cells], dtype=object)
 
 
+def without_gap_marks(texts: np.ndarray) -> np.ndarray:
+    """Return the texts with None for each gap."""
+    return np.where(pd.Index(texts).isin(GAP_MARKS), np.array(None), texts)
+
+
 def column_vectors(column: pd.Series, width: int | None = None) -> np.ndarray:
     """Return a matrix from cells that hold lists, or their text as in a CSV file."""
     vectors = {}

@@ -12,8 +12,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags
 
 from .._base.estimator import AtomicEstimator, ViewsMixin
-from .._input.gate import as_views
 from .._input.matrices import Matrix, is_table
+from .._input.validation import as_views
 from .._input.views import Views, default_view_names, kind_of, pick_views, replace_views
 from ._present_rows import find_present, training_rows, transform_rows, transform_view
 

@@ -7,9 +7,9 @@ import pandas as pd
 from scipy import sparse
 
 from .._input.blocks import run_blocks
-from .._input.gate import find_present_rows
 from .._input.lazy import block_edges, compute_rows, is_dask
 from .._input.matrices import Matrix, as_matrix, as_view, sample_rows, take_rows, values_per_row
+from .._input.validation import find_present_rows
 from .._input.views import Views
 
 # Of a Dask view, a transformer is fitted on this many values, and a result of this many is

@@ -71,7 +71,7 @@ def is_day_first(cells: Sequence[str]) -> bool:
     """Whether dates such as 03/02/2024 start with the day. Any day above 12 settles it."""
     found = list(filter(None, map(_YEAR_LAST.match, cells)))
     first, second = (np.array([int(match[part]) for match in found]) for part in (1, 3))
-    if lead := np.sum(first > 12) - np.sum(second > 12):
+    if lead := np.count_nonzero(first > 12) - np.count_nonzero(second > 12):
         return bool(lead > 0)
     # The first of each month is likelier than early January, and dots are not American.
     return bool(found) and bool(found[0][2] == "." or first.max() == 1 < second.max())

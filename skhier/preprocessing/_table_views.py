@@ -20,7 +20,7 @@ from .._input.views import Column, Views, replace_views
 from .._saving.migrations import VersionedEstimator
 from ._column_kinds import COLUMN_KINDS, guess_kinds, stem_of
 from ._encodings import Encoding, Sentences, fit_numbers, fit_sentences, fit_tokens
-from ._fields import GAP_MARKS, Field, column_text, fit_field, holds_vectors, is_list
+from ._fields import Field, column_text, fit_field, holds_vectors, is_list, without_gap_marks
 
 # A view counts in full if a row has this many words, values or numbers in it, and in proportion
 # if fewer. A lower value lets a few categories weigh as much as a whole text.
@@ -107,16 +107,15 @@ class TableViews(TransformerMixin, VersionedEstimator, auto_wrap_output_keys=Non
         if encoder is not None and (isinstance(encoder, str) or not usable):
             raise TypeError(f"text_encoder must be a function or a transformer; got {encoder!r}.")
         decided = guess_kinds(table.drop(columns=list(given))) | given
-        plan, encodings, view_of = _plan_views(table, decided), {}, {}
+        plan, encodings = _plan_views(table, decided), {}
         for view, fields in plan.items():
             with config_context(transform_output="default"):
                 encoding = self._fit_view(table, fields, len(plan) == 1)
-            names = [field.name for field in fields]
             if encoding.features:
                 encodings[view] = encoding
-                view_of |= dict.fromkeys(names, view)
             else:
-                decided |= dict.fromkeys(names, ("drop", "nothing repeats"))
+                decided |= {field.name: ("drop", "nothing repeats") for field in fields}
+        view_of = {field.name: view for view in encodings for field in plan[view]}
         _warn_of_unused_columns({n: decided[n][1] for n in table if n not in view_of}, table)
         self._report_ = {
             name: (decided[name][0], view_of.get(name), _count_gaps(column), decided[name][1])
@@ -276,14 +275,14 @@ def _as_frame(X: Any) -> pd.DataFrame:
 
 def _count_gaps(column: pd.Series) -> int:
     if column.dtype.kind in "OU" and not any(map(is_list, column)):
-        return sum(cell in GAP_MARKS for cell in column_text(column))
+        return int(pd.isna(without_gap_marks(column_text(column))).sum())
     return int(column.isna().sum())
 
 
 def _original_column(table: pd.DataFrame, field: Field, view: str) -> Column:
     values = field.read(table)
     if field.kind in ("text", "category"):
-        values = np.where(pd.Index(values).isin(GAP_MARKS), np.array(None), values)
+        values = without_gap_marks(values)
     if field.kind == "date" and values.dtype.kind == "f":  # durations
         return Column("number", view, values, "days")
     return Column(field.kind, view, values, field.unit)

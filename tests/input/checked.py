@@ -1,4 +1,4 @@
-from skhier._input.gate import as_views, check_values
+from skhier._input.validation import as_views, check_values
 
 
 def check_views(X, view_sizes=None):

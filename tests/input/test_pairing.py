@@ -5,10 +5,11 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from skhier import MHC, Views, dendrogram_purity
+from skhier import MHC, QuadrupletAL, Views, dendrogram_purity
 from skhier._input.labels import read_known
 from skhier._input.pairing import pair_rows
 from skhier._input.views import row_keys
+from skhier.model_selection import branch_support
 from skhier.preprocessing import TableViews
 
 N = 30
@@ -85,6 +86,27 @@ def test_true_labels_follow_the_rows_of_a_fold():
     model = MHC().fit(X)
     assert dendrogram_purity(model, X, y.sort_values()) == 1
     assert dendrogram_purity(model, Views([X])[ORDER[:20]], y) == 1
+
+
+def test_masks_groups_and_responses_follow_their_rows_too():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(N, 3)), NAMES)
+    mask = pd.DataFrame({"b": np.arange(N) > 4, "a": True}, NAMES)
+    assert (Views({"a": X, "b": X}, mask=mask.iloc[ORDER]).mask == mask[["a", "b"]]).all(axis=None)
+
+    model, groups = MHC().fit(X), pd.Series(np.arange(N) // 5, NAMES)
+    straight, moved = (
+        branch_support(model, X, groups=g, n_resamples=3, random_state=0)
+        for g in (groups, groups.iloc[ORDER])
+    )
+    np.testing.assert_array_equal(moved, straight)
+
+    triplets = pd.DataFrame(rng.random((N, 6)).argsort(axis=1)[:, :3])
+    answers = pd.Series(rng.random(N) < 0.5)
+    straight, moved = (
+        QuadrupletAL().fit(triplets, responses=a).children_ for a in (answers, answers.iloc[ORDER])
+    )
+    np.testing.assert_array_equal(moved, straight)
 
 
 @pytest.mark.parametrize(
