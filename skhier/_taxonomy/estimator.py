@@ -16,11 +16,13 @@ from .._input.blocks import scan
 from .._input.labels import read_known
 from .._input.parameters import check_integer_or_auto, check_real
 from .._input.views import Views, row_keys
+from .._levels.finding import MIN_EVIDENCE, find_levels
+from .._levels.sample import draw_sample
+from .._levels.trust import cluster_subsamples
 from .._tree.convert import final_estimator
 from . import growth, sources
 from .annotations import write_annotations
 from .branches import extend_tree, reorder_leaves
-from .bridge import find_levels, measure_trust
 from .contents import read_contents
 from .describing import check_texts, collect_store, extend_store, row_texts
 from .editing.methods import EditableGroups
@@ -117,7 +119,7 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, EditableGroups):
         *,
         depth: int | str = "auto",
         min_size: int | str = "auto",
-        min_evidence: float = 15.0,
+        min_evidence: float = MIN_EVIDENCE,
         name_by: Any = None,
         namer: Callable[..., str] | None = None,
     ) -> None:
@@ -322,7 +324,7 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, EditableGroups):
         return self.estimator_.feature_names_in_
 
     def _fit(self, X: Any, levels: Any, texts: Any, fit_params: dict[str, Any]) -> None:
-        settings = self._check_settings()
+        depth, settings = check_integer_or_auto("depth", self.depth, 1), self._check_settings()
         model, tree = sources.fit_tree(self.estimator, X, fit_params)
         given = {name.rpartition("__")[2]: value for name, value in fit_params.items()}
         views, self._row_prints_ = scan(sources.read_training_views(model, tree, X, given))
@@ -332,10 +334,13 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, EditableGroups):
             tree = reorder_leaves(tree, np.arange(len(views)), views.row_names)
         n, keys = len(views), row_keys(views)._replace(names=tree.names)
         texts = check_texts(texts, n, keys)
-        self._space_, points = fit_space(views, final_estimator(model))
+        self._space_, points = fit_space(views, sources.choose_scaler(model))
 
+        sample = draw_sample(points, None, settings["min_size"])
         if levels is None:
-            groups = nest_levels(find_levels(tree, points, **settings))
+            is_guided = any(given.get(hint) is not None for hint in ("known", "comparisons"))
+            options = {"depth": depth, "min_evidence": self.min_evidence, "is_guided": is_guided}
+            groups = nest_levels(find_levels(tree, sample, **options))
         else:
             groups = nest_given_levels(read_known(levels, n, keys, "levels"), tree.names)
         if given.get("known") is not None:
@@ -344,7 +349,7 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, EditableGroups):
         features = views if sources.has_features(model) else None
         kinds = getattr(final_estimator(model), "scaling_", {})
         self._store_ = collect_store(features, points, groups.labels, texts, self.name_by, kinds)
-        self._trust_ = measure_trust(points)
+        self._subsamples_ = cluster_subsamples(sample)
         self.estimator_, self._tree_, self._points_, self._placer_ = model, tree, points, None
         self.n_features_in_ = getattr(model, "n_features_in_", views.shape[1])
         self._texts_, self._maps_ = row_texts(features, texts), sources.read_maps(X, n)
@@ -358,7 +363,6 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, EditableGroups):
         n, m, (views, prints) = len(old.labels), len(views), scan(views)
         names = growth.join_row_names(self._tree_, views.row_names, self._row_prints_, prints)
         texts = check_texts(texts, m, row_keys(views))
-        del settings["depth"]
         labels, parents, self._placer_ = place_update(
             self._placer_, self._points_, old, new_points, **settings
         )
@@ -367,7 +371,8 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, EditableGroups):
         self._points_ = points = np.vstack([self._points_, new_points])
         self._tree_ = extend_tree(self._tree_, points, groups.homes, names)
         self._store_ = extend_store(self._store_, views, points, groups.labels, texts)
-        self._trust_ = measure_trust(points)
+        if self._subsamples_ is None or len(parents) or n + m > 2 * self._subsamples_.rows[-1]:
+            self._subsamples_ = cluster_subsamples(draw_sample(points, None, settings["min_size"]))
         self._texts_ = growth.join_texts(self._texts_, n, row_texts(views, texts), m)
         self._maps_ = growth.join_maps(self._maps_, sources.read_maps(X, m), m)
         batches = [(self.batch_, n), (views.batch, m)]
@@ -375,16 +380,6 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, EditableGroups):
         self._row_prints_ = np.append(self._row_prints_, prints)
         self._added_ = growth.count_added(old, groups)
         self._set_groups(groups, self._names())
-
-    def _check_settings(self) -> dict[str, Any]:
-        check_real("min_evidence", self.min_evidence, 0)
-        if not (self.namer is None or callable(self.namer)):
-            raise TypeError(f"namer must be a function; got {type(self.namer).__name__}.")
-        return {
-            "depth": check_integer_or_auto("depth", self.depth, 1),
-            "min_size": check_integer_or_auto("min_size", self.min_size, 2),
-            "min_evidence": self.min_evidence,
-        }
 
     def _locate(self, X: Any) -> tuple[Views, np.ndarray, Any]:
         X = sources.prepare_new_rows(self.estimator_, X)

@@ -11,9 +11,10 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from .._base.estimator import AtomicEstimator
+from .._input.parameters import check_integer_or_auto, check_real
+from .._levels.trust import Subsamples, rate_levels
 from .._tree.dendrogram import Dendrogram
 from .branches import gather_groups
-from .bridge import rate_groups
 from .describing import Recollection, Store, describe_groups
 from .editing.history import Step
 from .groups import Groups
@@ -23,6 +24,8 @@ from .placing import Placer, Space, fit_placer
 class FittedGroups(AtomicEstimator):
     """Holds the groups, and all that is needed to describe other groups of the same rows."""
 
+    min_size: int | str
+    min_evidence: float
     namer: Callable[..., str] | None
     dendrogram_: Dendrogram
     groups_: pd.DataFrame
@@ -35,7 +38,7 @@ class FittedGroups(AtomicEstimator):
     _batch_names_: list[str]
     _space_: Space
     _store_: Store | Recollection
-    _trust_: Any
+    _subsamples_: Subsamples | None  # a file of format 2 has none
     _placer_: Placer
     _steps_: list[Step]
     _versions_: list[str]  # the fingerprint of each state that the groups have been in
@@ -45,6 +48,14 @@ class FittedGroups(AtomicEstimator):
         """Each row's batch, or None if the views had no batches."""
         names = self._batch_names_
         return np.array([*names, None], object)[self._batches_] if names else None
+
+    def _check_settings(self) -> dict[str, Any]:
+        """Return the arguments for a search for groups, in a fit, a split or an update."""
+        check_real("min_evidence", self.min_evidence, 0)
+        if not (self.namer is None or callable(self.namer)):
+            raise TypeError(f"namer must be a function; got {type(self.namer).__name__}.")
+        min_size = check_integer_or_auto("min_size", self.min_size, 2)
+        return {"min_size": min_size, "min_evidence": self.min_evidence}
 
     @contextmanager
     def _changing(self, *, anew: bool = False) -> Iterator[Self]:
@@ -68,7 +79,10 @@ class FittedGroups(AtomicEstimator):
         self._versions_ = [*self._versions_, fingerprint_groups(self._tree_, groups)]
         self.dendrogram_, nodes = gather_groups(self._tree_, groups)
         self._placer_, support = fit_placer(points, groups, self._placer_)
-        separation, stability = rate_groups(self._trust_, groups)
+        ratings = np.full((2, len(ids)), np.nan)
+        if self._subsamples_ is not None:
+            rated = rate_levels(self._subsamples_, points, groups.chains[groups.labels])
+            ratings[:, : len(rated[0])] = rated
         kept = {group: kept[group] for group in ids if group in kept}
         table, self._problem_ = describe_groups(
             self._store_, groups, points, self._tree_.names, namer=self.namer, kept=kept
@@ -80,8 +94,8 @@ class FittedGroups(AtomicEstimator):
             "size": groups.sizes,
             **table,
             "support": support,
-            "separation": separation,
-            "stability": stability,
+            "separation": ratings[0],
+            "stability": ratings[1],
             "node": nodes,
             "id": ids,
         }

@@ -4,22 +4,19 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from sklearn import get_config
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
-from sklearn.utils import get_tags
+from sklearn.utils import Bunch, get_tags
 
 from .._base.estimator import last_step
 from .._base.feature_estimator import FeatureTreeEstimator, place_rows
 from .._cmhhc.estimator import CMHHC
 from .._input.annotated import is_annotated
 from .._input.gate import as_views
-from .._input.judgments import check_comparisons, check_range
 from .._input.pairing import find_rows
-from .._input.responses import number_raters
-from .._input.views import Views, row_keys
+from .._input.views import Views, default_view_names, row_keys
 from .._tree.convert import as_dendrogram, final_estimator
 from .._tree.dendrogram import Dendrogram
 from .branches import reorder_leaves
@@ -69,12 +66,18 @@ def has_features(model: Any) -> bool:
     return not (reads_comparisons(model) or get_tags(final_estimator(model)).input_tags.pairwise)
 
 
+def choose_scaler(model: Any) -> Any:
+    """Return the model whose scaling the points follow. An embedding is not scaled."""
+    if reads_comparisons(model):
+        return Bunch(scaling_=dict.fromkeys(default_view_names(1), "none"))
+    return final_estimator(model)
+
+
 def read_training_views(model: Any, tree: Dendrogram, X: Any, given: dict[str, Any]) -> Views:
     """Return one row for each leaf of the tree."""
     model, X = last_step(model, X)
     if reads_comparisons(model):
-        similarities = _similarities(model, X, given.get("responses"), given.get("raters"))
-        return Views([similarities], row_names=tree.names)
+        return Views([_embed_objects(model, X, given)], row_names=tree.names)
     views = as_views(X if has_features(model) else [X], getattr(model, "view_sizes", None))
     if len(views) != tree.n_leaves:
         raise ValueError(f"{_NOT_THE_SAME}: it has {len(views)} rows, not {tree.n_leaves}.")
@@ -117,24 +120,12 @@ def read_maps(X: Any, n_rows: int) -> dict[str, np.ndarray]:
     return {k: v[:, :2].astype(np.float32) for k, v in arrays.items() if v.dtype.kind == "f"}
 
 
-def _similarities(model: Any, X: Any, responses: Any, raters: Any) -> np.ndarray:
-    """Return each pair's wins minus its losses, over the root of its number of comparisons."""
-    comparisons, n = check_comparisons(X, responses), model.n_leaves_
-    rows, weights = comparisons.quadruplets, abs(comparisons.signs).astype(np.float64)
-    if comparisons.names is None:
-        check_range(rows, n, f"the tree has {n} leaves")
-    else:
-        leaves = pd.Index(model.object_names_ or ()).get_indexer(comparisons.names)
-        if leaves.min() < 0:
-            raise ValueError(f"{_NOT_THE_SAME}, but it has {comparisons.names[leaves.argmin()]!r}.")
-        rows = leaves[rows]
-    if raters is not None:
-        rater, ids = number_raters(raters, len(rows), "raters")
-        weights *= np.array([model.rater_weights_.get(name, 1.0) for name in ids])[rater]
-    wins, losses = (
-        sparse.coo_array((weights, pairs.T), (n, n)).toarray() for pairs in np.hsplit(rows, 2)
-    )
-    net, asked = wins - losses, wins + losses
-    similarities = (net + net.T) / np.sqrt(asked + asked.T).clip(1)
-    np.fill_diagonal(similarities, similarities.max(axis=1))  # an object is most like itself
-    return similarities
+def _embed_objects(model: Any, X: Any, given: dict[str, Any]) -> np.ndarray:
+    """Return a point for each leaf. A model of format 2 has none, so its twin is fitted."""
+    if hasattr(model, "embedding_"):
+        return model.embedding_
+    twin = clone(model).fit(X, **given)
+    if twin.n_leaves_ != model.n_leaves_:
+        raise ValueError(f"{_NOT_THE_SAME}, but it compares other objects.")
+    rows = find_rows(twin.object_names_, model.n_leaves_, model.object_names_, "X")
+    return twin.embedding_ if rows is None else twin.embedding_[rows]

@@ -36,7 +36,7 @@ def give_ids(state: dict[str, Any]) -> None:
         groups_=table.assign(**added, separation=np.nan, stability=np.nan, id=groups.ids),
         _tree_=tree,
         _store_=store,
-        _trust_=None,
+        _subsamples_=None,
         _texts_=None,
         _maps_={},
         _row_prints_=np.zeros(0, np.uint64),
@@ -61,6 +61,7 @@ RECORDS = {
     "Step": "skhier._taxonomy.editing.history.Step",
     "Recollection": "skhier._taxonomy.describing.recollection.Recollection",
     "Source": "skhier._taxonomy.describing.sources.Source",
+    "Subsamples": "skhier._levels.trust.Subsamples",
     "Store": "skhier._taxonomy.describing.store.Store",
 }
 MOVED = {"skhier._taxonomy.levels.Nesting": RECORDS["Nesting"]}

@@ -10,7 +10,7 @@ import pandas as pd
 from ..._input.frames import as_pandas
 from ..._input.pairing import pair_rows
 from ..._input.parameters import check_integer_or_auto
-from ..bridge import split_rows
+from ..._levels.subgroups import find_subgroups
 from ..groups import Groups
 from .draft import TOP, Draft
 from .history import Step, nearest_homes, record_step
@@ -27,8 +27,10 @@ class Editor:
         names: dict[int, str],
         points: np.ndarray,
         row_names: Sequence[str] | None,
+        settings: dict[str, Any],
     ) -> None:
         self.groups, self.names, self.points, self.row_names = groups, names, points, row_names
+        self.settings = settings
         self.steps: list[Step] = []
         self.new_ids: dict[int, int] = {}  # by the negative ids that a file gave them
 
@@ -78,7 +80,7 @@ class Editor:
         if len(rows) < 2:
             raise ValueError(f"Cannot split {called}, which has only one row.")
         count = check_integer_or_auto("n_groups", n_groups, 2, len(rows))
-        parts = pd.Series(rows).groupby(split_rows(self.points[rows], count))
+        parts = pd.Series(rows).groupby(find_subgroups(self.points[rows], count, **self.settings))
         if parts.ngroups < 2:
             raise ValueError(f"The rows of {called} show no subgroups. n_groups=2 forces a split.")
         for _, part in parts:

@@ -154,7 +154,8 @@ class EditableGroups(FittedGroups):
 
     def _open_editor(self) -> Editor:
         check_is_fitted(self)
-        return Editor(self._groups_, self._names(), self._points_, self.dendrogram_.names)
+        rows, settings = self.dendrogram_.names, self._check_settings()
+        return Editor(self._groups_, self._names(), self._points_, rows, settings)
 
     def _keep_edits(self, editor: Editor, shown: dict[int, str]) -> Self:
         groups = editor.groups
