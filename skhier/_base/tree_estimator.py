@@ -6,6 +6,10 @@ import numpy as np
 from sklearn.base import ClusterMixin
 
 from .._input.parameters import check_integer_or_auto
+from .._input.views import Views
+from .._levels.finding import find_levels
+from .._levels.sample import draw_sample
+from .._reduction.points import fit_points
 from .._tree.assemble import SortedMerges
 from .._tree.dendrogram import Dendrogram
 from .estimator import AtomicEstimator
@@ -37,7 +41,17 @@ class TreeEstimator(ClusterMixin, AtomicEstimator):
         self.linkage_matrix_ = tree.to_linkage()
         self.merge_values_ = merges.values
         self.n_leaves_ = tree.n_leaves
-        self.n_clusters_ = int(
-            tree.rank_cuts(1)[0] if self.n_clusters == "auto" else self.n_clusters
-        )
+        self.n_clusters_ = 1 if self.n_clusters == "auto" else int(self.n_clusters)
         self.labels_ = tree.cut(self.n_clusters_)
+
+    def _pick_level(self, views: Views, vectors: np.ndarray | None = None) -> None:
+        """End a fit: with ``n_clusters="auto"``, label the rows as ``Taxonomy(depth=1)`` does."""
+        if self.n_clusters == "auto":
+            sample = draw_sample(fit_points(views, self)[1], vectors)
+            levels = find_levels(self.dendrogram_, sample, depth=1, is_guided=was_guided(self))
+            self.labels_, self.n_clusters_ = levels[:, 0], int(levels.max()) + 1
+
+
+def was_guided(model: object) -> bool:
+    """Whether labels or judgments shaped the fitted model's tree, beside its features."""
+    return getattr(model, "_is_guided_", False)

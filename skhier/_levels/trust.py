@@ -45,8 +45,8 @@ def rate_levels(
     ``levels`` is (n, L), and a number stands for the same rows on whichever levels it appears. A
     group of which no row was sampled gets NaN.
     """
-    levels, points = levels[subsamples.rows], points[subsamples.rows]
     n_groups, separation = levels.max() + 1, np.full(levels.max() + 1, np.nan)
+    levels, points = levels[subsamples.rows], points[subsamples.rows]
     for labels in levels.T:
         groups, labels = np.unique(labels, return_inverse=True)
         is_new = np.isnan(separation[groups])
