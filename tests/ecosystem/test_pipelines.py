@@ -4,17 +4,19 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, OneHotEncoder, StandardScaler
 
 from skhier import Views, dendrogram_purity
 from skhier.preprocessing import PerView
-from tests.ecosystem.cases import OF_FEATURES, cells, quick
+from tests.ecosystem.cases import OF_FEATURES, cells, quick, triplets
 
 VIEWS, Y = cells()
 RNA, PROTEIN = VIEWS.arrays
@@ -166,6 +168,21 @@ def test_per_view_keeps_the_feature_names_that_its_transformers_give():
     result = PerView({"rna": PCA(2), "protein": StandardScaler()}).fit_transform(FRAMES)
     assert result.feature_names == (("pca0", "pca1"), tuple(FRAMES["protein"]))
     assert PerView(StandardScaler()).fit_transform(VIEWS).feature_names == (None, None)
+
+
+def test_per_view_applies_a_frozen_transformer_as_it_is():
+    pca = PCA(3).fit(RNA[:20] + 5)
+    views = PerView({"rna": FrozenEstimator(pca), "protein": "passthrough"}).fit_transform(VIEWS)
+    np.testing.assert_allclose(views["rna"], pca.transform(RNA))
+
+
+@pytest.mark.parametrize("kind", ["MHC", "QuadrupletAL"])
+def test_metadata_routing_leaves_a_pipelines_score_as_it_is(kind):
+    X = RNA if kind == "MHC" else triplets()[0]
+    pipeline = make_pipeline(quick(kind)).fit(X)
+    with config_context(enable_metadata_routing=True):
+        routed = pipeline.score(X)
+    assert routed == pipeline.score(X)
 
 
 def test_per_view_output_stays_views_under_set_output():

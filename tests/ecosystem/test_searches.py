@@ -10,7 +10,7 @@ from sklearn.cluster import AgglomerativeClustering
 from sklearn.decomposition import PCA
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from skhier import Views, dendrogram_purity, dendrogram_purity_score, make_purity_scorer
 from skhier.model_selection import AllRows
@@ -80,6 +80,16 @@ def test_a_fold_without_a_pair_warns_and_gives_no_nan(n_rows):
     model = quick("MHC").fit(VIEWS)
     with pytest.warns(UserWarning, match="purity is 1 for any tree"):
         assert dendrogram_purity(model, VIEWS[:n_rows], Y[:n_rows]) == 1
+
+
+@pytest.mark.parametrize("wrap", [lambda model: model, make_pipeline])
+def test_a_search_that_splits_a_list_of_views_is_stopped(wrap):
+    with pytest.raises(ValueError, match=r"Wrap the list in skhier\.Views"):
+        GridSearchCV(wrap(quick("MHC")), {}, cv=2).fit(list(VIEWS.arrays) * 2)
+    with pytest.raises(ValueError, match=r"Wrap the list in skhier\.Views"):
+        cross_val_score(wrap(quick("MHC")), VIEWS.arrays, cv=2)
+    as_list = FunctionTransformer(lambda X: [X[:, :9], X[:, 9:]])
+    assert cross_val_score(make_pipeline(as_list, quick("MHC")), np.hstack(VIEWS.arrays)).min() > 0
 
 
 def test_a_plain_list_fails_as_the_manual_says():

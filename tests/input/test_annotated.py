@@ -1,6 +1,7 @@
 import pickle
 
 import anndata
+import h5py
 import mudata
 import numpy as np
 import pandas as pd
@@ -156,6 +157,31 @@ def test_backed_matrices_are_read_in_blocks(storage, tmp_path, monkeypatch):
     for rows in (slice(None), slice(7, 50, 3), slice(40, 3, -2), [50, 3, 20]):
         np.testing.assert_array_equal(dense(gather(views[rows])["X"]), RNA[rows])
     np.testing.assert_array_equal(MHC(3).fit(annotated()[:, ::-1]).predict(data), Y)
+
+
+@pytest.mark.parametrize("storage", [np.asarray, sparse.csr_matrix])
+def test_a_slice_of_a_backed_file_is_read_in_blocks_too(storage, tmp_path, monkeypatch):
+    annotated(storage(RNA)).write_h5ad(tmp_path / "study.h5ad")
+    data = anndata.read_h5ad(tmp_path / "study.h5ad", backed="r")
+    monkeypatch.setattr(stored, "_BLOCK_VALUES", 100)
+    for rows, columns in [(slice(None), [7, 2, 3]), (Y > 0, slice(2, 6)), ([50, 3, 20], [1, 0])]:
+        views = Views(data[rows, columns])
+        assert is_lazy(views)
+        np.testing.assert_array_equal(dense(gather(views)["X"]), RNA[rows][:, columns])
+
+
+@pytest.mark.parametrize("locking", [None, False, True])
+def test_a_file_is_opened_again_with_its_own_locking(locking, tmp_path, monkeypatch):
+    annotated().write_h5ad(tmp_path / "study.h5ad")
+    monkeypatch.setattr(stored, "_BLOCK_VALUES", 100)
+    with h5py.File(tmp_path / "study.h5ad", locking=locking) as file:
+        np.testing.assert_array_equal(gather(Views([file["X"]])).arrays[0], RNA)
+
+
+def test_identifiers_are_refused_as_batches():
+    batch = np.where(np.arange(60) < 10, "ann", CELLS)
+    with pytest.raises(ValueError, match="50 of the 60 rows are alone in their batch"):
+        quick("CMHHC").fit(Views([RNA, PROTEIN], batch=batch))
 
 
 def test_a_backed_mudata_is_read(tmp_path):

@@ -31,6 +31,10 @@ def test_a_lazy_frame_is_collected():
     assert MHC(3).fit(pl.LazyFrame(COLUMNS)).dendrogram_ == MODEL.dendrogram_
 
 
+def test_a_list_of_lazy_frames_holds_one_view_each():
+    assert check_views([pl.LazyFrame(PROTEIN), pl.LazyFrame(PROTEIN[:, :2])]).view_sizes == (6, 2)
+
+
 def test_prefixes_and_nulls_mark_views_and_missing_ones(make_frame):
     frame = make_frame({"a__x": [1, None, 3], "a__y": [True, None, False], "b__x": [1.0, 2.0, 3.0]})
     views = check_views(frame)
