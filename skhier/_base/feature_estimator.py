@@ -46,7 +46,9 @@ class FeatureTreeEstimator(ViewsMixin, TreeEstimator):
         y : ignored
         """
         with self._fitting() as twin:
-            twin._fit(twin._check_fit_views(X))
+            views = twin._check_fit_views(X)
+            twin._fit(views)
+            twin._pick_level(views)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
