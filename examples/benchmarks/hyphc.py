@@ -10,9 +10,7 @@ from scipy.spatial.distance import squareform
 
 from skhier import HypHC
 from skhier._disk.similarity import Cosine
-from skhier._disk.torch.rounds import DiskSettings, train_from_tree
 from skhier._hyphc.start import starting_tree
-from skhier._tree.moves import Moves
 from skhier.metrics import dasgupta_cost
 
 # The power of ten in which the table gives each set's cost.
@@ -30,13 +28,8 @@ def trees_of_one_seed(features: np.ndarray, seed: int) -> dict[str, object]:
     similarity = Cosine(standard_unit_rows(features).astype(np.float32))
     rng, default = np.random.default_rng(seed), HypHC(random_state=seed).fit(features)
     start = starting_tree(similarity, rng)
-    n_steps = len(default.loss_curves_["disk"])
-    training = DiskSettings(default.tau_c, n_steps, default.batch_size, default.learning_rate)
-    cpu = torch.device("cpu")
-    disk_alone, _ = train_from_tree(similarity, start, Moves(0), training, rng, cpu, False)
     return {
         "start: top-down splits": start,
-        "start, then the disk alone": disk_alone,
         "start, then local moves alone": HypHC(n_steps=0, random_state=seed).fit(features),
         "`HypHC()`": default,
         '`HypHC(init="random")`': HypHC(init="random", random_state=seed).fit(features),

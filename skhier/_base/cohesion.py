@@ -9,11 +9,12 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
-from .._input.axes import gram_matrix
+from .._input.kinds import guess_kind
 from .._input.matrices import Matrix, compact
-from .._input.scaling import fit_scaling, guess_kind, scale_rows
 from .._input.views import Views, read_view
 from .._input.wide import find_used_columns, narrow_matrix
+from .._reduction import gram_matrix
+from .._reduction.scaling import fit_scaling, scale_rows
 from .._tree.dendrogram import Dendrogram
 
 MOST_SCORED_ROWS = 2000

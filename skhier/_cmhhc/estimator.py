@@ -180,7 +180,7 @@ class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstima
     True
     """
 
-    _removes_batches = _fits_in_blocks = True
+    _removes_batches = _fills_absent = _fits_in_blocks = True
     # With scikit-learn's metadata routing on, a search hands these on without being told.
     __metadata_request__fit: ClassVar = {"known": True, "comparisons": True}
 

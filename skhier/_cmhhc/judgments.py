@@ -9,8 +9,8 @@ import numpy as np
 from scipy import optimize, sparse
 from scipy.special import expit
 
-from .._input.axes import principal_axes
 from .._input.judgments import check_comparisons, check_range
+from .._reduction import principal_axes
 
 # Dimensions that the judgments may add. The prior empties those that they do not need.
 _N_AXES = 10

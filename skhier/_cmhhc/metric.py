@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from .._input.axes import principal_axes
 from .._neighbors import nearest_neighbors
+from .._reduction import principal_axes
 from .embedding import lift_height, to_sphere
 from .graph import neighbor_graph
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from .._input.parameters import check_integer, check_option, check_real
-from .._input.scaling import KINDS
 from .._input.views import Views
+from .._reduction.scaling import KINDS
 from .fast import FAST
 from .paper.stages import PAPER
 from .route import MOST_MINED_ROWS, Settings

@@ -5,8 +5,8 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
-from .._input.axes import principal_axes
 from .._input.matrices import row_blocks, sample_rows
+from .._reduction import principal_axes
 from .embedding import unit
 from .route import MOST_MINED_ROWS
 

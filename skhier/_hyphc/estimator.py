@@ -1,13 +1,11 @@
 """Hyperbolic hierarchical clustering."""
 
-import warnings
 from collections.abc import Sequence
 
 import numpy as np
 from sklearn.utils import Tags
 
 from .._base.feature_estimator import FeatureTreeEstimator
-from .._base.lengths import differ_mainly_in_length, sample_for_lengths
 from .._disk.decode import decode
 from .._disk.layout import lay_out
 from .._disk.similarity import Cosine, Similarity
@@ -15,15 +13,12 @@ from .._input.parameters import Seed, check_integer, check_option, check_real, m
 from .._input.views import Views
 from .._neighbors import nearest_neighbors
 from .._tree.assemble import sort_merges
-from .._tree.moves import Moves
 from .._tree.support import view_support
+from .cosines import fit_scores
 from .precomputed import check_similarity_shape, read_similarities
-from .standardize import fit_scalings, standard_scores, unit_vectors
 from .start import starting_tree
 
 _DEFAULT_STEPS = {"tree": 200, "random": 2000}
-# More sweeps of local moves may lower the cost a little further, in O(1,024^2) time each.
-_MOVES = Moves(most_sweeps=6)
 _LARGEST_BATCH = 2**20  # more triplets a step are refused, as they could exhaust the memory
 
 
@@ -46,8 +41,8 @@ class HypHC(FeatureTreeEstimator):
         The number of groups in ``labels_``, or ``"auto"`` for the tree's best cut. It has no
         effect on the tree.
     affinity : {"cosine", "precomputed"}, default="cosine"
-        ``"cosine"`` standardises every column of every view and uses w = (1 + cos) / 2. Wide
-        data that is very large or nearly empty is first projected on 128 principal components.
+        ``"cosine"`` standardises every column of every view and uses w = (1 + cos) / 2. Views
+        that are both wide and long are first projected on 128 principal components each.
         ``"precomputed"`` is for a similarity of your own, or a graph. ``fit`` then takes a dense
         or sparse square matrix of similarities, not distances, and ``predict`` takes one with a
         row per new object and a column per training row.
@@ -110,6 +105,8 @@ class HypHC(FeatureTreeEstimator):
     array([0])
     """
 
+    _fills_absent = True
+
     def __init__(
         self,
         n_clusters: int | str = 2,
@@ -144,15 +141,17 @@ class HypHC(FeatureTreeEstimator):
     def _fit(self, views: Views) -> None:
         self._check_parameters()
         rng = make_generator(self.random_state)
-        similarity = self._fit_similarity(views, rng)
+        similarity, scores = self._fit_similarity(views)
         self.embedding_, losses = self._embed(similarity, rng)
         self.loss_curves_ = {"disk": losses}
         children = decode(self.embedding_)
         merges = sort_merges(children, similarity.dissimilarities(children))
-        if self._vectors_ is None:
+        if self._scores_ is None:
             self._set_tree(merges, views.row_names)
         else:
-            support = self._view_support(views, merges.children)
+            support = view_support(
+                merges.children, map(self._scores_.vectors, zip(scores)), views.mask
+            )
             self._set_tree(merges, views.row_names, views.view_names, support)
 
     def _check_parameters(self) -> None:
@@ -167,23 +166,18 @@ class HypHC(FeatureTreeEstimator):
         check_real("learning_rate", self.learning_rate, 0, ends="()")
         resolve_device(self.device)
 
-    def _fit_similarity(self, views: Views, rng: np.random.Generator) -> Similarity:
+    @property
+    def _removes_batches(self) -> bool:  # type: ignore[override]
+        return self.affinity != "precomputed"
+
+    def _fit_similarity(self, views: Views) -> tuple[Similarity, list[np.ndarray]]:
+        self._scores_, self._vectors_ = None, None
         if self.affinity == "precomputed":
-            self._scalings_, self._vectors_ = [], None
-            return read_similarities(views)
-        self._scalings_ = fit_scalings(views, rng)
-        self._vectors_ = unit_vectors(views, self._scalings_)
-        sample = sample_for_lengths(len(views))
-        lengths = np.linalg.norm(standard_scores(views, self._scalings_, sample), axis=1)
-        log_lengths = np.log(np.where(self._vectors_[sample].any(axis=1), lengths, np.nan))
-        if differ_mainly_in_length(self._vectors_[sample], log_lengths):
-            warnings.warn(
-                "The rows lie on one line, as with a single column or rows that differ only in "
-                "length, so HypHC's cosines see only on which side of the mean each lies. Use "
-                "CMHHC, or affinity='precomputed' with similarities such as rbf_kernel(X).",
-                stacklevel=4,
-            )
-        return Cosine(self._vectors_)
+            return read_similarities(views), []
+        self._scores_, scores = fit_scores(views, self.verbose)
+        self._scores_.reducer.warn_if_confounded(stacklevel=5)
+        self._vectors_ = self._scores_.vectors(scores)
+        return Cosine(self._vectors_), scores
 
     def _embed(
         self, similarity: Similarity, rng: np.random.Generator
@@ -199,19 +193,13 @@ class HypHC(FeatureTreeEstimator):
             if self.init == "random":
                 return train_from_random(similarity, *training)
             start = starting_tree(similarity, rng)
-            children, losses = train_from_tree(similarity, start, _MOVES, *training)
+            children, losses = train_from_tree(similarity, start, *training)
             return lay_out(children), losses
 
-    def _view_support(self, views: Views, children: np.ndarray) -> np.ndarray:
-        if len(views.arrays) == 1:
-            return view_support(children, [self._vectors_])
-        each = (unit_vectors(views, self._scalings_, view) for view in range(len(views.arrays)))
-        return view_support(children, each)
-
     def _nearest_leaves(self, views: Views) -> np.ndarray:
-        if self._vectors_ is None:
+        if (standard := self._scores_) is None:
             return np.asarray(views.arrays[0].argmax(axis=1), np.intp).ravel()
-        queries = unit_vectors(views, self._scalings_)
+        queries = standard.vectors(standard.scores(standard.reducer.transform(views)))
         rng = make_generator(0)  # the same answer on every call, also where search is approximate
         return nearest_neighbors(self._vectors_, 1, queries=queries, rng=rng)[0][:, 0]
 

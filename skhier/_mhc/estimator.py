@@ -1,14 +1,15 @@
 """Multi-view hierarchical clustering by rounds of nearest-neighbour links."""
 
-import warnings
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from .._base.feature_estimator import FeatureTreeEstimator
 from .._base.lengths import differ_mainly_in_length, sample_for_lengths
 from .._input.parameters import Seed, make_generator
-from .._input.views import Views
+from .._input.views import Views, pick_views
+from .._reduction import ViewReducer
 from .._tree.support import view_support
 from .directions import Polar, nearest_fused, read_polar
 from .missing_views import fill_directions
@@ -23,6 +24,9 @@ class MHC(FeatureTreeEstimator):
     of ``1 - cos`` between their mean rows. In each round every cluster links to its nearest, and
     what is connected becomes one cluster. A round's links are applied shortest first, which gives
     a binary tree in which each round is a cut.
+
+    Cosines are taken of the rows as they are. Only if there are batches, or if a view's rows differ
+    mainly in length, are they those of the scaled and corrected principal components.
 
     A row that lacks a view takes the mean of its 10 nearest rows that have it. Up to 20,000 rows
     the neighbours are exact, in O(n^2 d) time, and the tree does not depend on the order of the
@@ -45,9 +49,9 @@ class MHC(FeatureTreeEstimator):
     Attributes
     ----------
     levels_ : ndarray of shape (n_rows, n_rounds)
-        The partition after each round, from the finest to the single cluster.
+        The partition after each round, from the single cluster to the finest.
     dendrogram_ : Dendrogram
-        Heights count rounds: ``dendrogram_.cut(height=t + 1)`` is ``levels_[:, t]``.
+        Heights count rounds: ``dendrogram_.cut(height=t + 1)`` is ``levels_[:, -1 - t]``.
     children_, linkage_matrix_ : ndarray
         The tree as scikit-learn and SciPy write it.
     merge_values_ : ndarray of shape (n_rows - 1,)
@@ -63,12 +67,14 @@ class MHC(FeatureTreeEstimator):
     >>> colour = [[1, 0, 0]] * 4 + [[0, 1, 1]] * 4
     >>> model = MHC().fit([shape, colour])
     >>> model.levels_.T
-    array([[0, 0, 1, 1, 2, 2, 3, 3],
+    array([[0, 0, 0, 0, 0, 0, 0, 0],
            [0, 0, 0, 0, 1, 1, 1, 1],
-           [0, 0, 0, 0, 0, 0, 0, 0]])
+           [0, 0, 1, 1, 2, 2, 3, 3]])
     >>> model.predict([[[2, 7]], [[np.nan] * 3]])
     array([1])
     """
+
+    _removes_batches = True
 
     def __init__(
         self,
@@ -86,7 +92,12 @@ class MHC(FeatureTreeEstimator):
     def _fit(self, views: Views) -> None:
         rng = make_generator(self.random_state)
         polars = read_polar(views)
-        _warn_of_unseen_lengths(polars, views)
+        self._reducer_, self._reduced_ = None, _views_to_reduce(polars, views)
+        if self._reduced_:
+            self._reducer_ = ViewReducer(verbose=self.verbose)
+            components = self._reducer_.fit_transform(pick_views(views, self._reduced_))
+            self._reducer_.warn_if_confounded()
+            self._put_in(components, polars)
         if views.mask is not None:
             polars = fill_directions(polars, views.mask, rng)
         merges, self.levels_ = link_in_rounds(polars, rng, self.verbose)
@@ -95,21 +106,22 @@ class MHC(FeatureTreeEstimator):
         self._set_tree(merges, views.row_names, views.view_names, support)
 
     def _nearest_leaves(self, views: Views) -> np.ndarray:
-        queries = [polar.directions for polar in read_polar(views)]
+        polars = read_polar(views)
+        if self._reducer_ is not None:
+            self._put_in(self._reducer_.transform(pick_views(views, self._reduced_)), polars)
+        queries = [polar.directions for polar in polars]
         return nearest_fused(self._directions_, 1, queries, np.random.default_rng(0))[0][:, 0]
 
+    def _put_in(self, components: np.ndarray, polars: list[Polar]) -> None:
+        for view, polar in zip(self._reduced_, read_polar(Views(list(components))), strict=True):
+            polars[view] = polar
 
-def _warn_of_unseen_lengths(polars: list[Polar], views: Views) -> None:
-    sample = sample_for_lengths(len(views))
-    unseen = [
-        name
-        for name, polar in zip(views.view_names, polars, strict=True)
-        if differ_mainly_in_length(polar.directions[sample], polar.log_lengths[sample])
+
+def _views_to_reduce(polars: list[Polar], views: Views) -> list[int]:
+    """Return the views whose raw cosines would mislead: by the batches, or by ignoring length."""
+    sample, has_batches = sample_for_lengths(len(views)), pd.Series(views.batch).nunique() > 1
+    return [
+        view
+        for view, (directions, log_lengths) in enumerate(polars)
+        if has_batches or differ_mainly_in_length(directions[sample], log_lengths[sample])
     ]
-    if unseen:
-        warnings.warn(
-            f"MHC compares the directions of rows, but in {', '.join(map(repr, unseen))} they "
-            "differ mainly in length, as with a single column. Use CMHHC, or standardise such a "
-            "view and append a column of ones.",
-            stacklevel=4,
-        )

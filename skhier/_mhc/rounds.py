@@ -14,7 +14,7 @@ def link_in_rounds(
     """Link each cluster to its nearest and merge what is connected, until one cluster is left.
 
     A round's links become binary merges, shortest first and equal ones in balanced order. Returns
-    the tree and the levels, where ``levels[:, t]`` is the cut at height ``t + 1``.
+    the tree and the levels, where ``levels[:, -1 - t]`` is the cut at height ``t + 1``.
     """
     n = len(polars[0].log_lengths)
     children, nodes, labels = np.empty((n - 1, 2), np.intp), np.arange(n), np.arange(n)
@@ -29,7 +29,7 @@ def link_in_rounds(
         labels = groups[labels]
         levels.append(labels)
         lengths.append(distances[used])
-    return _assemble(children, lengths), np.column_stack(levels)
+    return _assemble(children, lengths), np.column_stack(levels[::-1])
 
 
 def _nearest_others(polars: list[Polar], rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

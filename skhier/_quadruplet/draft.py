@@ -9,7 +9,7 @@ from scipy.special import ndtri
 from .._progress import track
 from .._tree.across import mean_across
 from .._tree.assemble import balance_ties, sort_merges
-from .._tree.moves import Moves, regraft
+from .._tree.moves import regraft
 from ..metrics._dasgupta import dasgupta_cost
 from .cluster_votes import ClusterVotes
 from .eigenvector_splits import split_by_eigenvectors
@@ -25,7 +25,7 @@ _INITIAL_CLUSTERS = (8, 4, 2)
 # larger studies, which takes longer than the rest of the fit.
 _PLENTY = 60
 # More sweeps of local moves lower a draft's cost slightly, and each takes O(n^2) time.
-_MOVES = Moves(most_sweeps=5)
+_MOST_SWEEPS = 5
 # Wins credited to each merge when they are ordered. With fewer, a few unlucky answers lift a small
 # branch to the top; with more, merges are ordered by their size rather than by their record.
 _BENEFIT_OF_DOUBT = 20
@@ -86,7 +86,7 @@ def _two_drafts(similarity: np.ndarray, verbose: bool) -> list[np.ndarray]:
 
 def _polish(children: np.ndarray, similarity: np.ndarray) -> np.ndarray:
     """Lower Dasgupta's cost by local moves, then order the merges by falling mean similarity."""
-    children = regraft(children, similarity, np.ones(len(similarity)), _MOVES)
+    children = regraft(children, similarity, np.ones(len(similarity)), _MOST_SWEEPS)
     dissimilarity = similarity.max() - mean_across(similarity, children)
     # Rounded, so that equal means are equal whatever the order of their sums.
     return sort_merges(*balance_ties(children, dissimilarity.round(9))).children

@@ -1,6 +1,6 @@
 """From views to principal components: scaling, the removal of batches, and projection."""
 
-from .._input.axes import gram_matrix, principal_axes
+from .axes import gram_matrix, principal_axes
 from .reducer import ViewReducer
 
 __all__ = ["ViewReducer", "gram_matrix", "principal_axes"]

@@ -13,9 +13,9 @@ import pandas as pd
 from scipy.special import softmax
 from sklearn.cluster import kmeans_plusplus
 
-from .._input.axes import principal_axes
 from .._input.matrices import row_blocks
 from .._neighbors import nearest_neighbors
+from .axes import principal_axes
 from .components import WHITENING, coordinates, unit
 
 _MOST_ROWS = 10_000

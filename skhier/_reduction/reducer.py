@@ -9,11 +9,12 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from .._input.blocks import is_lazy, map_blocks
+from .._input.kinds import guess_kind
 from .._input.matrices import Matrix, compact, row_blocks, sample_rows, values_per_row
-from .._input.scaling import guess_kind, scale_rows
-from .._input.views import Views, presence_of, read_view
+from .._input.views import Views, absent_of, kind_of, presence_of, read_view
 from .batches import fit_batches, remove_batches
 from .components import coordinates, fit_reduction
+from .scaling import scale_rows
 
 # The axes come from a sample of about this many values, within these numbers of rows. A larger
 # sample finds fainter components, more slowly.
@@ -34,7 +35,7 @@ class ViewReducer(BaseEstimator):
     n_components : int
         The most components of each view.
     scaling : sequence of str, optional
-        Each view's kind, or "auto" to guess it.
+        Each view's kind, or "auto" for the one that the views declare, or else a guess.
     verbose : bool
         Show a progress bar over the blocks of Dask arrays.
 
@@ -90,9 +91,10 @@ class ViewReducer(BaseEstimator):
         """
         points = []
         for rows, reduction in zip(components, self.reductions_, strict=True):
-            rank, total = reduction.basis.shape[1], np.sum(reduction.variances)
-            gains = np.linalg.norm(reduction.basis, axis=0) * np.sqrt(rank * total, dtype="f4")
-            points.append(coordinates(rows[:, : 1 + rank]) / gains)
+            gains = reduction.plain_gains() / np.sqrt(
+                np.asarray(reduction.variances).sum(), dtype="f4"
+            )
+            points.append(coordinates(rows[:, : 1 + len(gains)]) * gains)
         return points
 
     def scale(self, views: Views, view: int, rows: slice | np.ndarray) -> Matrix:
@@ -103,18 +105,19 @@ class ViewReducer(BaseEstimator):
         """Return all that decides the components, apart from the views' values and batches."""
         return self.n_components, self._stated_kinds(views)
 
-    def warn_if_confounded(self) -> None:
+    def warn_if_confounded(self, stacklevel: int = 4) -> None:
         """Tell the user of an estimator's ``fit`` if the batches were left in."""
         if self.confounded_:
             warnings.warn(
                 "batch is confounded with the classes: the batches lie far apart and share no "
                 "groups, as when each holds one class. Removing them would remove the classes "
                 "too, so they are left in, and the tree may split by batch.",
-                stacklevel=4,
+                stacklevel=stacklevel,
             )
 
     def _stated_kinds(self, views: Views) -> list[str]:
-        return list(self.scaling or ["auto"] * len(views.arrays))
+        asked = enumerate(self.scaling or ["auto"] * len(views.arrays))
+        return [kind_of(views, view) or kind if kind == "auto" else kind for view, kind in asked]
 
     def _project(self, views: Views) -> np.ndarray:
         if is_lazy(views):
@@ -122,7 +125,8 @@ class ViewReducer(BaseEstimator):
             return by_row.transpose(1, 0, 2)
         width = 1 + max(reduction.basis.shape[1] for reduction in self.reductions_)
         components = np.zeros((len(self.reductions_), len(views), width), np.float32)
-        for view, reduction in enumerate(self.reductions_):
+        for view, whole in enumerate(self.reductions_):
+            reduction = whole.without(absent_of(views, view))
             rank = reduction.basis.shape[1]
             for rows in row_blocks(views.arrays[view], 2**18):  # small enough to stay in the cache
                 block = components[view, rows]

@@ -4,17 +4,16 @@ from collections import defaultdict
 
 import numpy as np
 
-from .moves import merge_costs
+from .moves import LEAST_GAIN, merge_costs
 
 
 def keep_cheaper_parts(
-    tree: np.ndarray, rival: np.ndarray, weights: np.ndarray, sizes: np.ndarray, least_gain: float
+    tree: np.ndarray, rival: np.ndarray, weights: np.ndarray, sizes: np.ndarray
 ) -> np.ndarray:
     """Return ``tree``, with ``rival``'s merges wherever those cost less.
 
     The groups that both trees contain cut them into matching parts whose costs are independent,
-    so the result costs no more than either tree. A part changes hands only if its cost falls
-    by the share ``least_gain``; ``weights`` and ``sizes`` are as in ``moves``.
+    so the result costs no more than either tree. ``weights`` and ``sizes`` are as in ``moves``.
     """
     m = len(sizes)
     shared = set(_leaf_sets(tree)) & set(_leaf_sets(rival))
@@ -24,7 +23,7 @@ def keep_cheaper_parts(
     )
     kept = []
     for part, cost in costs.items():
-        is_cheaper = rival_costs[part] < cost - least_gain * abs(cost)
+        is_cheaper = rival_costs[part] < cost - LEAST_GAIN * abs(cost)
         kept += rival_merges[part] if is_cheaper else merges[part]
     kept.sort(key=lambda pair: (pair[0] | pair[1]).bit_count())
     node_of = {1 << leaf: leaf for leaf in range(m)}

@@ -6,29 +6,18 @@ https://arxiv.org/abs/1510.05043) is the sum over merges of ``size * cut``: the 
 merge, times the weight between its two children.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from .._jit import kernel
 from .assemble import balance_ties
 from .merges import lay_out_leaves, reorder_merges, sum_from_leaves
 
-
-class Moves(NamedTuple):
-    """How long to search, and what a move must offer."""
-
-    most_sweeps: int
-    # As a share of the moved part's own cost. Less than this is rounding, and would unbalance ties.
-    least_gain: float = 1e-6
-    # The branch's mean similarity to its new sibling, over that to its old one.
-    least_closeness: float = 0.0
-    # The most that a moved branch may hold, as a share of all rows. A leaf may always move.
-    largest_share: float = 1.0
+# A smaller gain, as a share of a part's own cost, is rounding, and would unbalance ties.
+LEAST_GAIN = 1e-6
 
 
 def regraft(
-    children: np.ndarray, weights: np.ndarray, sizes: np.ndarray, moves: Moves
+    children: np.ndarray, weights: np.ndarray, sizes: np.ndarray, most_sweeps: int
 ) -> np.ndarray:
     """Cut off each subtree in turn and put it back where it costs least, in O(m^2) a sweep.
 
@@ -44,10 +33,8 @@ def regraft(
     links, parent = np.array(children, np.intp, order="C"), np.full(2 * m - 1, -1)
     parent[links] = np.arange(m, 2 * m - 1)[:, None]
     size, cut = _sizes_and_cuts(links, weights, sizes)
-    most_rows = float(max(moves.largest_share * sizes.sum(), sizes.max()))
-    limits = moves.most_sweeps, float(moves.least_gain), float(moves.least_closeness), most_rows
     merges, scratch = np.empty(m - 1, np.intp), (np.empty_like(parent), *np.empty((2, 2 * m - 1)))
-    _sweep(links, parent, merges, size, cut, np.ascontiguousarray(weights), scratch, limits)
+    _sweep(links, parent, merges, size, cut, np.ascontiguousarray(weights), scratch, most_sweeps)
     return reorder_merges(links, merges[::-1] - m)
 
 
@@ -87,18 +74,17 @@ def _sweep(
     cut: np.ndarray,
     weights: np.ndarray,
     scratch: tuple[np.ndarray, np.ndarray, np.ndarray],
-    limits: tuple[int, float, float, float],
+    most_sweeps: int,
 ) -> None:
     """Move branches in place. Node m + i has the children ``links[i]``, in no order of merges."""
     stack, pull, toll = scratch
-    most_sweeps, least_gain, least_closeness, most_rows = limits
     m = len(weights)
     root = 2 * m - 2
     _list_merges(links, root, stack, merges)
     for _ in range(most_sweeps):
         moved = False
         for branch in range(2 * m - 1):
-            if branch == root or size[branch] > most_rows:
+            if branch == root:
                 continue
             joint = parent[branch]
             home = links[joint - m, 0] + links[joint - m, 1] - branch
@@ -106,7 +92,7 @@ def _sweep(
             _account(links, parent, size, cut, pull, branch, -1.0)
             _add_tolls(links, merges, size, cut, pull, size[branch], toll)
             toll[joint] = np.inf
-            target = _cheapest_place(size, pull, toll, branch, home, least_gain, least_closeness)
+            target = _cheapest_place(size, pull, toll, branch, home)
             if target != home:
                 root = _replace_child(links, parent, joint, home, root)
                 root = _replace_child(links, parent, target, joint, root)
@@ -207,22 +193,15 @@ def _add_tolls(
 
 @kernel
 def _cheapest_place(
-    size: np.ndarray,
-    pull: np.ndarray,
-    toll: np.ndarray,
-    branch: int,
-    home: int,
-    least_gain: float,
-    least_closeness: float,
+    size: np.ndarray, pull: np.ndarray, toll: np.ndarray, branch: int, home: int
 ) -> int:
     """Return the node whose sibling ``branch`` should be: ``home``, unless another is better."""
     rows = size[branch]
     best, least = home, toll[home] + (size[home] + rows) * pull[home]
-    least -= least_gain * abs(least)
-    near_enough = least_closeness * pull[home] / size[home]
+    least -= LEAST_GAIN * abs(least)
     for node in range(len(size)):
         price = toll[node] + (size[node] + rows) * pull[node]
-        if price < least and pull[node] >= near_enough * size[node]:
+        if price < least:
             best, least = node, price
     return best
 

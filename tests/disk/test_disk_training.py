@@ -1,6 +1,7 @@
 import math
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,16 +10,13 @@ from scipy import sparse
 from scipy.cluster.hierarchy import linkage
 from sklearn.datasets import make_blobs
 
-from skhier._cmhhc.torch.disk import train_disk
+from skhier._cmhhc.paper.torch.disk import map_into_disk
 from skhier._disk.decode import decode
 from skhier._disk.similarity import Cosine, Precomputed
-from skhier._disk.torch.adam import RiemannianAdam
 from skhier._disk.torch.loss import ancestor_depth, disk_loss
 from skhier._disk.torch.rounds import DiskSettings, train_from_random, train_from_tree
-from skhier._disk.torch.trainer import DiskTrainer
 from skhier._disk.torch.triplets import make_sampler
 from skhier._tree.assemble import sort_merges
-from skhier._tree.moves import Moves
 from skhier.metrics import dasgupta_cost, dendrogram_purity_score
 from tests.disk.naive_costs import depth, symmetric, unit_rows
 from tests.metrics.naive_trees import chain_children, random_children
@@ -64,23 +62,14 @@ def test_the_loss_by_hand():
     assert loss.item() == pytest.approx((0.2 * 10 + 0.9 * 2 + 0.4 * 10) / 11)
 
 
-@pytest.mark.skipif(sys.version_info >= (3, 14), reason="geoopt needs torch.jit.script")
 @pytest.mark.filterwarnings("ignore:.*torch.jit.script")
-@pytest.mark.parametrize("learning_rate", [0.005, 0.5, 5.0])
-def test_riemannian_adam_takes_the_steps_of_geoopt(learning_rate):
-    geoopt = pytest.importorskip("geoopt")
-    rng = np.random.default_rng(0)
-    ours = double(rng.uniform(-0.7, 0.7, (50, 2)))
-    theirs = geoopt.ManifoldParameter(ours.clone(), geoopt.PoincareBall(c=double(1.0)))
-    optimizers = (
-        RiemannianAdam(ours, learning_rate),
-        geoopt.optim.RiemannianAdam([theirs], learning_rate),
-    )
-    for gradient in double(rng.normal(0.5, 1, (20, 50, 2))):
-        theirs.grad = gradient.clone()
-        optimizers[0].step(gradient)
-        optimizers[1].step()
-    np.testing.assert_allclose(ours, theirs.detach(), atol=1e-7)
+def test_the_depth_is_geoopts_distance_to_the_middle_of_the_geodesic():
+    import geoopt
+
+    ball, angles = geoopt.PoincareBall(double(1.0)), double([0.1, 1, 2, 3])
+    ends = 0.9 * torch.stack([angles.cos(), angles.sin()], dim=1)
+    expected = ball.dist0(ball.geodesic(double(0.5), double([0.9, 0]), ends))
+    np.testing.assert_allclose(ancestor_depth(angles, double(0.9)), expected, atol=1e-7)
 
 
 def similarity_and_matrix(kind):
@@ -109,8 +98,11 @@ def test_triplets_come_with_their_similarities(kind, device):
 @pytest.mark.parametrize("device", DEVICES)
 def test_the_learned_map_finds_the_classes(device):
     vectors, y = blobs()
-    points, _ = train_disk(vectors, None, 0.1, 60, 5e-3, np.random.default_rng(0), device, False)
-    untrained, _ = train_disk(vectors, None, 0.1, 0, 5e-3, np.random.default_rng(0), device, False)
+    common = {"tau_c": 0.1, "disk_learning_rate": 5e-3, "device": device, "verbose": False}
+    untrained, points = (
+        map_into_disk(vectors, SimpleNamespace(disk_steps=n, **common), np.random.default_rng(0))[0]
+        for n in (0, 60)
+    )
     purities = [dendrogram_purity_score(y, decode(found)) for found in (untrained, points)]
     assert purities[0] < 0.95 < purities[1]
 
@@ -128,40 +120,28 @@ def test_training_from_random_points_finds_the_classes_repeatably(device):
     np.testing.assert_array_equal(first, second)
 
 
-@pytest.mark.cuda
-@pytest.mark.parametrize("kind", ["cosine", "dense", "sparse"])
-def test_a_step_does_not_wait_for_the_gpu(kind):
-    rng, gpu = np.random.default_rng(0), torch.device("cuda")
-    sampler = make_sampler(similarity_and_matrix(kind)[0], rng, gpu)
-    trainer = DiskTrainer(
-        rng.uniform(-0.1, 0.1, (60, 2)), 0.1, DiskSettings(0.1, 3, 4096, 0.01), gpu
-    )
-    trainer.train(sampler, 3)
-    torch.cuda.set_sync_debug_mode("error")
-    try:
-        loss = trainer._step(*sampler(4096))
-    finally:
-        torch.cuda.set_sync_debug_mode("default")
-    assert loss.is_cuda
-
-
-def test_the_disk_lowers_the_true_cost_without_local_moves():
+def test_the_disk_lowers_the_true_cost_without_local_moves(monkeypatch):
+    monkeypatch.setattr("skhier._disk.torch.rounds._MOST_SWEEPS", 0)
     similarity, matrix = similarity_and_matrix("cosine")
     rng = np.random.default_rng(0)
     start = random_children(60, rng)
     training = DiskSettings(0.1, 100, 512, 5e-3)
-    trained, _ = train_from_tree(similarity, start, Moves(0), training, rng, CPU, False)
+    trained, _ = train_from_tree(similarity, start, training, rng, CPU, False)
     assert dasgupta_cost(matrix, trained) < 0.999 * dasgupta_cost(matrix, start)
+
+
+def train(vectors, start, n_steps, tau_c=0.1):
+    settings, rng = DiskSettings(tau_c, n_steps, 512, 5e-3), np.random.default_rng(0)
+    return train_from_tree(Cosine(vectors), start, settings, rng, CPU, False)
 
 
 def test_steps_repair_a_tree():
     vectors, y = blobs()
-    rng = np.random.default_rng(0)
     misplaced = np.vstack([np.roll(vectors[:10], 1, axis=0), vectors[10:]])
     start = linkage(misplaced, "average", "cosine")[:, :2].astype(int)
     assert dendrogram_purity_score(y, start) < 0.85
-    trained, losses = train_disk(vectors, start, 0.1, 60, 5e-3, rng, "cpu", False)
-    assert dendrogram_purity_score(y, decode(trained)) > 0.95
+    trained, losses = train(vectors, start, 60)
+    assert dendrogram_purity_score(y, trained) > 0.95
     assert len(losses) == 60
 
 
@@ -169,22 +149,18 @@ def test_rows_without_a_direction_do_not_end_as_a_chain():
     rng = np.random.default_rng(0)
     vectors = np.vstack([blobs()[0], np.zeros((400, 6), np.float32)])
     start = sort_merges(random_children(460, rng), rng.random(459))
-    assert (
-        depth(decode(train_disk(vectors, start.children, 0.1, 1, 5e-3, rng, "cpu", False)[0])) < 50
-    )
+    assert depth(train(vectors, start.children, 1)[0]) < 50
 
 
 def test_a_loss_that_is_not_finite_raises():
     start = sort_merges(chain_children(60), np.arange(59))
     with pytest.raises(FloatingPointError, match="tau_c"):
-        train_disk(
-            blobs()[0], start.children, 1e-320, 50, 5e-3, np.random.default_rng(0), "cpu", False
-        )
+        train(blobs()[0], start.children, 50, tau_c=1e-320)
 
 
-def test_a_fit_warns_of_nothing_and_leaves_torchs_compiler_alone():
+def test_only_steps_in_the_disk_import_geoopt_and_that_warns_of_nothing():
     script = (
-        "import sys, skhier; skhier.HypHC(n_steps=2).fit([[0, 1], [1, 0], [2, 2]]);"
-        "assert 'torch._dynamo' not in sys.modules"
+        "import sys, skhier; X = [[0, 1], [1, 0], [2, 2]]; skhier.HypHC(n_steps=0).fit(X);"
+        "assert 'geoopt' not in sys.modules; skhier.HypHC(n_steps=2).fit(X)"
     )
     subprocess.run([sys.executable, "-W", "error", "-c", script], check=True)

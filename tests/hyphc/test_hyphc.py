@@ -201,7 +201,7 @@ HARD_MATRICES = {
 }
 
 
-@pytest.mark.filterwarnings("error", "ignore:The rows lie on one line")
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("init", ["tree", "random"])
 @pytest.mark.parametrize(
     ("affinity", "name"),

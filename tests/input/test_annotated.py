@@ -222,7 +222,6 @@ def test_a_wrong_batch_is_explained(views, batch, message):
         Views(views, batch=batch)
 
 
-@pytest.mark.parametrize("kind", ["MHC", "HypHC"])
-def test_a_method_that_keeps_batches_says_so(kind):
-    with pytest.warns(UserWarning, match=f"{kind} does not remove batches"):
-        quick(kind).fit(Views([RNA], batch=DONORS))
+def test_a_method_that_keeps_batches_says_so():
+    with pytest.warns(UserWarning, match="HypHC does not remove batches"):
+        quick("HypHC", affinity="precomputed").fit(Views([np.eye(len(DONORS))], batch=DONORS))

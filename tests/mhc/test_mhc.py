@@ -64,13 +64,13 @@ def test_rounds_are_the_naive_ones(seed, forms):
     n_sparse = {"dense": 0, "mixed": 1, "sparse": 2}[forms]
     model = MHC().fit([*map(sparse.csr_array, views[:n_sparse]), *views[n_sparse:]])
     levels, lengths = zip(*naive_rounds(views), strict=True)
-    np.testing.assert_array_equal(model.levels_.T, levels)
+    np.testing.assert_array_equal(model.levels_.T[::-1], levels)
     np.testing.assert_allclose(model.merge_values_, np.concatenate(lengths), atol=1e-10)
 
 
 def test_each_round_is_a_cut():
     model = MHC().fit(make_views()[0])
-    rounds = np.arange(1, model.levels_.shape[1] + 1)
+    rounds = np.arange(1, model.levels_.shape[1] + 1)[::-1]
     np.testing.assert_array_equal(model.dendrogram_.cut(height=rounds), model.levels_)
     counts = model.levels_.max(axis=0) + 1
     np.testing.assert_array_equal(model.dendrogram_.cut(counts), model.levels_)
@@ -110,11 +110,10 @@ def test_copies_give_a_tree_that_scipy_can_draw(row, form):
     assert len(drawn["leaves"]) == 1520
 
 
-@pytest.mark.filterwarnings("ignore:MHC compares the directions")
 @pytest.mark.parametrize(
     "views",
     [
-        [[[1.0], [2.0]]],
+        [[[1.0, 0], [2.0, 1]]],
         [np.zeros((9, 2))],
         [np.eye(30)] * 20,
         [np.eye(8, dtype=bool), np.ones((8, 1))],
@@ -124,7 +123,7 @@ def test_copies_give_a_tree_that_scipy_can_draw(row, form):
 def test_odd_input_gives_the_naive_rounds(views):
     levels, lengths = zip(*naive_rounds([np.asarray(view, float) for view in views]), strict=True)
     model = MHC().fit(views)
-    np.testing.assert_array_equal(model.levels_.T, levels)
+    np.testing.assert_array_equal(model.levels_.T[::-1], levels)
     np.testing.assert_allclose(model.merge_values_, np.concatenate(lengths), atol=1e-10)
 
 
@@ -202,8 +201,8 @@ def test_views_that_no_row_shares_or_has():
     views, labels = make_views(noise=0.1, widths=(5, 9, 3))
     first = np.arange(200) < 100
     model = MHC().fit(Views(views, mask=np.column_stack([first, ~first, np.zeros(200, bool)])))
-    assert len(set(zip(model.levels_[:, 0], labels, first, strict=True))) == len(
-        set(model.levels_[:, 0])
+    assert len(set(zip(model.levels_[:, -1], labels, first, strict=True))) == len(
+        set(model.levels_[:, -1])
     )
 
 

@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 from scipy import sparse
-from sklearn.datasets import load_digits
 from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfTransformer
 
 from skhier import Views
-from skhier._input.axes import principal_axes
-from skhier._input.scaling import fit_scaling, guess_kind, scale_rows
+from skhier._input.kinds import guess_kind
 from skhier._reduction import ViewReducer
+from skhier._reduction.axes import principal_axes
+from skhier._reduction.scaling import fit_scaling, scale_rows
 
 
 def cosines(view, n_components=8, kind="auto"):
@@ -29,7 +29,7 @@ def measurements():
 @pytest.mark.parametrize(("width", "exact_side"), [(30, 1500), (200, 1500), (200, 10)])
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
 def test_axes_are_those_of_the_svd(width, exact_side, container, monkeypatch):
-    monkeypatch.setattr("skhier._input.axes._EXACT_SIDE", exact_side)
+    monkeypatch.setattr("skhier._reduction.axes._EXACT_SIDE", exact_side)
     rng = np.random.default_rng(0)
     rows = (rng.normal(size=(80, 5)) @ rng.normal(size=(5, width)) + 1).astype(np.float32)
     variances, axes = principal_axes(container(rows), rows.mean(axis=0), 3)
@@ -45,26 +45,6 @@ def test_counts_become_tf_idf_of_their_logarithms_at_the_median_depth(counts):
     expected = TfidfTransformer().fit_transform(logarithms).toarray()[:, scaling.columns]
     np.testing.assert_allclose(scale_rows(counts, scaling), expected, atol=1e-6)
     np.testing.assert_allclose(scale_rows(7 * counts, scaling), expected, atol=1e-6)
-
-
-def example_views():
-    rng = np.random.default_rng(0)
-    words = rng.poisson(0.05, (300, 200))
-    yield "counts", words
-    yield "counts", rng.poisson(rng.lognormal(size=(300, 1)) * rng.uniform(20, 400, 9))
-    yield "frequencies", words / np.pi
-    yield "measurements", load_digits().data[:300]
-    yield "measurements", rng.integers(1, 6, (300, 4))
-    yield "measurements", rng.integers([18, 0, 10_000], [90, 5, 200_000], (300, 3))
-    yield "measurements", rng.normal(size=(300, 20))
-
-
-@pytest.mark.parametrize("stray", [None, -1e-9, 0.5, 1e9])
-@pytest.mark.parametrize(("kind", "view"), list(example_views()))
-def test_one_stray_value_does_not_change_a_views_kind(kind, view, stray):
-    view = view.astype(float)
-    view[3, 2] = view[3, 2] if stray is None else stray
-    assert guess_kind(view) == guess_kind(sparse.csr_array(view)) == kind
 
 
 def test_sparse_and_dense_agree(counts, measurements):

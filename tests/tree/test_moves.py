@@ -4,7 +4,7 @@ import pytest
 from skhier._tree.branches import find_crown
 from skhier._tree.checks import check_children
 from skhier._tree.crossover import keep_cheaper_parts
-from skhier._tree.moves import Moves, balance_if_free, merge_costs, regraft
+from skhier._tree.moves import balance_if_free, merge_costs, regraft
 from tests.disk.naive_costs import depth, groups, leaf_lists, naive_cost, symmetric
 from tests.metrics.naive_trees import chain_children, random_children
 
@@ -32,7 +32,7 @@ def all_regrafts(children):
 @pytest.mark.parametrize("seed", range(12))
 def test_regrafting_ends_where_no_move_helps(seed):
     tree, weights, sizes = problem(2 + seed, seed)
-    moved = regraft(tree, weights, sizes, Moves(100))
+    moved = regraft(tree, weights, sizes, 100)
     check_children(moved)
     cost = naive_cost(weights, moved, sizes)
     assert merge_costs(moved, weights, sizes).sum() == pytest.approx(cost)
@@ -41,44 +41,20 @@ def test_regrafting_ends_where_no_move_helps(seed):
     assert cost == pytest.approx(best, rel=1e-5)
 
 
-@pytest.mark.parametrize(
-    ("moves", "joins_first"),
-    [
-        (Moves(5), {0, 2}),
-        (Moves(0), {0, 1}),
-        (Moves(5, least_gain=0.05), {0, 1}),
-        (Moves(5, least_closeness=1.2), {0, 1}),
-    ],
-)
-def test_a_small_gain_is_taken_unless_more_is_demanded(moves, joins_first):
-    weights = np.array([[0, 1, 1.1], [1, 0, 1], [1.1, 1, 0]])
-    assert set(regraft(chain_children(3), weights, np.ones(3), moves)[0]) == joins_first
-
-
-@pytest.mark.parametrize(("largest_share", "moved"), [(1.0, True), (0.2, False)])
-def test_a_branch_above_the_largest_share_stays(largest_share, moved):
-    # Three tight pairs. The first belongs with the third, and starts beside the second.
-    between_pairs = np.array([[100.0, 0, 1], [0, 100, 0], [1, 0, 100]])
-    weights = np.kron(between_pairs, np.ones((2, 2))) * (1 - np.eye(6))
-    start = np.array([[0, 1], [2, 3], [4, 5], [6, 7], [9, 8]])
-    result = regraft(start, weights, np.ones(6), Moves(5, largest_share=largest_share))
-    assert (naive_cost(weights, result) < naive_cost(weights, start)) == moved
-
-
 def test_each_tree_gives_its_better_half():
     weights = np.zeros((6, 6))
     weights[[0, 1, 3, 4], [1, 0, 4, 3]] = 1
     good_left = np.array([[0, 1], [6, 2], [3, 5], [8, 4], [7, 9]])
     good_right = np.array([[0, 2], [6, 1], [3, 4], [8, 5], [7, 9]])
-    both = keep_cheaper_parts(good_left, good_right, weights, np.ones(6), 1e-6)
+    both = keep_cheaper_parts(good_left, good_right, weights, np.ones(6))
     assert naive_cost(weights, both) == 4
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_the_kept_parts_cost_no_more_than_either_tree(seed):
     start, weights, sizes = problem(25, seed)
-    rivals = [regraft(start, weights + problem(25, s)[1], sizes, Moves(1)) for s in (20, 21)]
-    kept = keep_cheaper_parts(*rivals, weights, sizes, 0.0)
+    rivals = [regraft(start, weights + problem(25, s)[1], sizes, 1) for s in (20, 21)]
+    kept = keep_cheaper_parts(*rivals, weights, sizes)
     check_children(kept)
     least = min(naive_cost(weights, rival, sizes) for rival in rivals)
     assert naive_cost(weights, kept, sizes) <= least + 1e-9

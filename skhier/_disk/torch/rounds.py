@@ -1,4 +1,4 @@
-"""The disk stage of HypHC and CMHHC: train in rounds, decode, and keep what costs less.
+"""The disk stage of HypHC: train in rounds, decode, and keep what costs less.
 
 Call these functions under ``torch_defaults``.
 """
@@ -10,7 +10,7 @@ from scipy import sparse
 from ..._progress import track
 from ..._tree.branches import find_crown
 from ..._tree.crossover import keep_cheaper_parts
-from ..._tree.moves import Moves, balance_if_free, regraft
+from ..._tree.moves import balance_if_free, regraft
 from ..decode import decode
 from ..layout import lay_out_angles, on_circle
 from ..similarity import Precomputed, Similarity, separation
@@ -19,6 +19,8 @@ from .triplets import make_sampler
 
 # The largest branches that move as wholes. More reach deeper into the tree, in quadratic time.
 _MOST_BRANCHES = 1024
+# More sweeps of local moves may lower the cost a little further, in quadratic time each.
+_MOST_SWEEPS = 6
 # Steps between decodings. Fewer keep more of the passing gains, and spend more time on moves.
 _STEPS_A_ROUND = 50
 # From random points, decode at most about this often. More may catch a better tree, slowly.
@@ -56,7 +58,6 @@ def train_from_random(
 def train_from_tree(
     similarity: Similarity,
     children: np.ndarray,
-    moves: Moves,
     settings: DiskSettings,
     rng: np.random.Generator,
     device: torch.device,
@@ -75,12 +76,12 @@ def train_from_tree(
     among_branches = Precomputed(sparse.csr_array(means) if is_graph else means)
     sampler = make_sampler(among_branches, rng, device, crown.branch_of)
 
-    best, losses = regraft(crown.children, weights, crown.sizes, moves), [np.empty(0)]
+    best, losses = regraft(crown.children, weights, crown.sizes, _MOST_SWEEPS), [np.empty(0)]
     for n_steps in track(_rounds(settings.n_steps, _STEPS_A_ROUND), "disk", verbose):
         trainer = DiskTrainer(_starting_points(best), _TREE_RADIUS, settings, device)
         losses.append(trainer.train(sampler, n_steps))
-        rival = regraft(decode(trainer.embedding()), weights, crown.sizes, moves)
-        best = keep_cheaper_parts(best, rival, weights, crown.sizes, moves.least_gain)
+        rival = regraft(decode(trainer.embedding()), weights, crown.sizes, _MOST_SWEEPS)
+        best = keep_cheaper_parts(best, rival, weights, crown.sizes)
     return crown.with_top(balance_if_free(best, weights, crown.sizes)), np.concatenate(losses)
 
 

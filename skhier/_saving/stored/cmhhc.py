@@ -54,7 +54,10 @@ def gather_embedder(state: dict[str, Any]) -> None:
 def gather_reducer(state: dict[str, Any]) -> None:
     """Format 2 kept the parts of the reducer apart, had no routes, and could smooth the vectors."""
     reducer = state["reducer_"] = resolve_name("skhier._reduction.ViewReducer")()
-    reducer.reductions_ = state.pop("_reductions_")
+    reducer.reductions_ = [  # only the part of the mean that lies along the axes is known
+        old._replace(mean=old.basis @ (old.centre / np.square(old.basis).sum(axis=0)))
+        for old in state.pop("_reductions_")
+    ]
     reducer.batch_model_ = state.pop("_batch_model_")
     reducer.kinds_, reducer.confounded_ = list(state["scaling_"].values()), False
     state["method_"] = "paper" if state["disk_init"] == "random" else "fast"

@@ -1,24 +1,25 @@
-"""Scale a view by what it holds: counts, frequencies or measurements."""
+"""Scale a view by what it holds: counts, frequencies, measurements and so on."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from sklearn.preprocessing import StandardScaler
 
-from .matrices import Matrix, per_column
+from .._input.kinds import VIEW_KINDS
+from .._input.matrices import Matrix, per_column
 
-KINDS = ("counts", "frequencies", "measurements", "none")
+KINDS = (*VIEW_KINDS, "standard", "none")
 
 # Of a wider sparse view, the most used columns are kept. More cost memory in the saved model.
 _MOST_SPARSE_COLUMNS = 2**16
 # Columns are described from about this many values, and from no fewer rows than the second.
 _DESCRIBED_VALUES, _FEWEST_DESCRIBED_ROWS = 2**21, 1000
-# This share of a view's non-zero values, and always one, may be negative or fractional without
-# changing its kind. A higher share would take rounded measurements for counts.
+# This share of a view's non-zero values, and always one, may be negative before roots are barred.
 _STRAY_SHARE = 0.01
-# Below this share of non-zero values a view is read as words or peaks. Higher takes in images.
-_SPARSE_DENSITY = 0.12
+# Standard scores leave out the columns of a single row if fewer than this share of values is not 0.
+_NEARLY_EMPTY = 1 / 256
 # A column keeps the square root of its spread against the median column's, up to this factor.
 # 1 gives z-scores, and a higher factor trusts the columns' units more.
 _MOST_SIZE_RATIO = 1.8
@@ -41,31 +42,14 @@ class ViewScaling(NamedTuple):
     tail_gains: np.ndarray | None = None  # if given, values take arcsinh, and then these factors
 
 
-def guess_kind(sample: Matrix) -> str:
-    """Tell from some of its rows whether a view holds counts, frequencies or measurements.
-
-    A view that is mostly zero and never negative holds counts if its values are whole, and
-    otherwise frequencies. A denser one of whole numbers holds counts only if it looks as if each
-    row had been sampled to some depth. Grey levels, ratings and a table of ages and incomes do not.
-    """
-    used = _take_columns(_spaced_rows(sample), _varying_columns(sample))
-    values = used.data[used.data != 0] if sparse.issparse(used) else used[used != 0]
-    n_strays = max(1, _STRAY_SHARE * len(values))
-    if len(values) < 10 or used.shape[1] < 3 or np.count_nonzero(values < 0) > n_strays:
-        return "measurements"
-    whole = np.count_nonzero(values != np.rint(values)) <= n_strays
-    if len(values) < _SPARSE_DENSITY * used.shape[0] * used.shape[1]:
-        return "counts" if whole else "frequencies"
-    return "counts" if whole and _varies_in_depth(_dense(used)) else "measurements"
-
-
 def fit_scaling(sample: Matrix, kind: str) -> ViewScaling:
     """Learn from a float64 sample of its rows how to scale a view of that kind.
 
     Counts become ``idf * log(1 + x * m / t)`` in rows of length 1, where ``t`` is the row's total,
     ``m`` the median total, and ``idf = 1 + log((1 + n) / (1 + rows that use the column))``.
-    Frequencies become square roots in rows of length 1, which is Hellinger's distance. For
-    measurements see ``_fit_measurements``. The cost is linear in the sample's values.
+    Frequencies become square roots in rows of length 1, which is Hellinger's distance. Binary
+    columns get steps of 1, "standard" gives z-scores, and embeddings and "none" keep their
+    proportions. For measurements see ``_fit_measurements``. The cost is linear in the values.
     """
     columns = _varying_columns(sample)
     used, zeros = _take_columns(sample, columns), np.zeros(len(columns))
@@ -75,10 +59,19 @@ def fit_scaling(sample: Matrix, kind: str) -> ViewScaling:
         return _fit_measurements(used, columns)
     low, high = per_column(used.min(axis=0)), per_column(used.max(axis=0))
     n, uses = used.shape[0], per_column((used != 0).sum(axis=0))
-    if kind == "none":
-        offsets = np.where(uses == n, low / 2 + high / 2, 0.0)
-        reach = np.maximum(high - offsets, offsets - low).max()
-        return ViewScaling(columns, False, offsets, zeros + reach, False)
+    offsets = np.where(uses == n, low / 2 + high / 2, 0.0)  # a sparse column stays sparse
+    reach = np.maximum(high - offsets, offsets - low)
+    if kind in ("none", "embedding"):
+        return ViewScaling(columns, False, offsets, zeros + reach.max(), False)
+    if kind == "binary":
+        return ViewScaling(columns, False, offsets, (high - low).clip(max=_FLOAT.max), False)
+    if kind == "standard":
+        bounded = scale_rows(sample, ViewScaling(columns, False, offsets, reach, False))
+        deviations = reach * StandardScaler(with_mean=False).fit(bounded).scale_
+        # A column that one row uses says nothing about which rows are alike.
+        kept = uses > (uses.sum() < _NEARLY_EMPTY * np.prod(sample.shape))
+        divisors = deviations[kept].clip(_FLOAT.smallest_subnormal)
+        return ViewScaling(columns[kept], False, offsets[kept], divisors, False)
     if kind == "frequencies":
         return ViewScaling(columns, True, zeros, zeros + np.sqrt(abs(high).max()), True)
     totals = per_column(_apply(used, lambda x, _: x.clip(0, _FARTHEST)).sum(axis=1))
@@ -118,16 +111,6 @@ def _varying_columns(sample: Matrix) -> np.ndarray:
         uses = per_column((sample != 0).sum(axis=0))[columns]
         columns = np.sort(columns[np.argsort(-uses, kind="stable")[:_MOST_SPARSE_COLUMNS]])
     return columns
-
-
-def _varies_in_depth(rows: np.ndarray) -> bool:
-    """Whether row totals vary, no ceiling caps the columns, and no one column makes the totals."""
-    rows = rows.clip(0, _FARTHEST)
-    totals, tops = rows.sum(axis=1), np.partition(rows, -2, axis=0)[-2]  # past a stray value
-    low, middle, high = np.quantile(totals, [0.25, 0.5, 0.75])
-    at_ceiling = np.mean(tops >= 0.95 * np.quantile(tops, 0.9, method="nearest"))
-    largest_share = (rows / totals.clip(1)[:, None]).mean(axis=0).max()
-    return bool(high - low > 0.2 * middle and at_ceiling < 0.4 and largest_share < 0.8)
 
 
 def _fit_measurements(used: Matrix, columns: np.ndarray) -> ViewScaling:
@@ -172,14 +155,10 @@ def _take_columns(rows: Matrix, columns: np.ndarray) -> Matrix:
     return rows[:, columns] if sparse.issparse(rows) else rows.take(columns, axis=1)
 
 
-def _spaced_rows(rows: Matrix) -> Matrix:
+def _dense(rows: Matrix) -> np.ndarray:
     """Return evenly spaced rows, few enough to hold as a dense array."""
     most = max(_DESCRIBED_VALUES // max(rows.shape[1], 1), _FEWEST_DESCRIBED_ROWS)
-    return rows[:: -(-rows.shape[0] // most)]
-
-
-def _dense(rows: Matrix) -> np.ndarray:
-    some = _spaced_rows(rows)
+    some = rows[:: -(-rows.shape[0] // most)]
     return some.toarray() if sparse.issparse(some) else some
 
 

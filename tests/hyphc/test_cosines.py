@@ -3,23 +3,22 @@ import pytest
 from scipy import sparse
 from sklearn.preprocessing import StandardScaler
 
-from skhier._hyphc import standardize
+from skhier._hyphc import cosines
 from tests.disk.naive_costs import paper_similarity, unit_rows
 from tests.input.checked import check_views
 
 
 def similarities(arrays):
     views = check_views(arrays)
-    scalings = standardize.fit_scalings(views, np.random.default_rng(0))
-    vectors = standardize.unit_vectors(views, scalings)
+    standard, scores = cosines.fit_scores(views, False)
+    vectors = standard.vectors(scores)
     return (1 + vectors @ vectors.T) / 2
 
 
 @pytest.fixture(params=["exact", "projected"])
 def either_way(request, monkeypatch):
     if request.param == "projected":
-        monkeypatch.setattr(standardize, "_FEW_VALUES", 0)
-        monkeypatch.setattr(standardize, "_MOST_EXACT_VALUES", 0)
+        monkeypatch.setattr(cosines, "_MOST_EXACT_VALUES", 0)
 
 
 @pytest.mark.usefixtures("either_way")
@@ -54,8 +53,6 @@ def test_a_large_memory_map_is_projected_on_what_it_varies_in(tmp_path, monkeypa
     rng = np.random.default_rng(0)
     X = rng.normal(size=(500, 20)) @ rng.normal(size=(20, 300))
     np.save(tmp_path / "X.npy", X)
-    monkeypatch.setattr(standardize, "_FEW_VALUES", 0)
-    monkeypatch.setattr(standardize, "_MOST_EXACT_VALUES", 1000)
-    monkeypatch.setattr(standardize, "_BLOCK_VALUES", 10_000)
+    monkeypatch.setattr(cosines, "_MOST_EXACT_VALUES", 1000)
     found = similarities([np.load(tmp_path / "X.npy", mmap_mode="r")])
     np.testing.assert_allclose(found, paper_similarity(X), atol=1e-4)

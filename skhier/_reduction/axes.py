@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
-from .matrices import Matrix
+from .._input.matrices import Matrix
 
 # Up to this many rows or columns, an exact decomposition is faster than a randomised one.
 _EXACT_SIDE = 1_500
