@@ -1,6 +1,7 @@
 """What QuadrupletKernelAL and QuadrupletAL share: comparisons in, and agreement as the score."""
 
 import warnings
+from functools import lru_cache
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -107,16 +108,16 @@ class ComparisonTreeEstimator(TreeEstimator):
     def embedding_(self) -> np.ndarray:
         """The objects as points whose distances explain the answers.
 
-        Unless the tree needed them, they are fitted at the first use, which can take longer than
-        the tree did.
+        Unless the tree needed them, they are fitted when they are asked for, which can take
+        longer than the tree did.
         """
         check_is_fitted(self)
-        if self._points_ is None:
+        if (points := self._points_) is None:
             if self._answers_ is None:
                 raise AttributeError("This model was stored without embedding_. Fit it again.")
             (rows, net), n = self._answers_, self.n_leaves_ - len(self.uncompared_)
-            self._points_ = fit_points(count_votes(rows.astype(np.int32), n, False, net))
-        return to_embedding(self._points_, self.n_leaves_, self.uncompared_)
+            points = _fit_answers(rows.tobytes(), net.tobytes(), n)
+        return to_embedding(points, self.n_leaves_, self.uncompared_)
 
     def _link(self, votes: Votes, compared: np.ndarray) -> tuple[SortedMerges, np.ndarray | None]:
         """Return the tree over the ``compared`` objects, and points if it needed any."""
@@ -190,6 +191,12 @@ class ComparisonTreeEstimator(TreeEstimator):
                 "skhier.active.suggest finds questions that would help.",
                 stacklevel=4,
             )
+
+
+@lru_cache(4)  # not on the model, which reading an attribute must not change
+def _fit_answers(quadruplets: bytes, net: bytes, n_objects: int) -> np.ndarray:
+    rows = np.frombuffer(quadruplets, np.int16).reshape(-1, 4).astype(np.int32)
+    return fit_points(count_votes(rows, n_objects, False, np.frombuffer(net, np.float32)))
 
 
 def had_responses(model: ComparisonTreeEstimator) -> bool:
