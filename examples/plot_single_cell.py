@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from skhier import CMHHC, Taxonomy, Views, dendrogram_purity_score, plot
+from skhier import Taxonomy, Views, dendrogram_purity_score, plot
 
 rng = np.random.default_rng(0)
 kind, donor = rng.integers(6, size=900), rng.integers(3, size=900)
@@ -49,7 +49,7 @@ print(cells)
 # Fit, and read the groups
 # ------------------------
 # A group is named after its markers. The true types only score the tree: ``fit`` never sees them.
-taxonomy = Taxonomy(CMHHC(random_state=0)).fit(cells)
+taxonomy = Taxonomy().fit(cells)
 print(taxonomy.groups_[["path", "name", "size", "support"]].round(2).to_string(index=False))
 print(f"purity {dendrogram_purity_score(cell_types, taxonomy.dendrogram_):.1%}")
 
@@ -61,4 +61,4 @@ taxonomy.annotate(rna)
 print(pd.crosstab(rna.obs["taxonomy_path"], rna.obs["donor"]))
 
 # %%
-ax = plot.dendrogram(taxonomy.dendrogram_, labels=cell_types)
+ax = plot.dendrogram(taxonomy, labels=cell_types)

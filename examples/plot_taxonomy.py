@@ -11,7 +11,7 @@ levels, names them after their markers, and then places next week's cells.
 import numpy as np
 import pandas as pd
 
-from skhier import MHC, Taxonomy, Views, plot
+from skhier import Taxonomy, Views, plot
 
 KINDS = {
     "helper T": ["CD3D", "CD3E", "CD3G", "CD2", "TRAC", "CD4", "IL7R"],
@@ -40,8 +40,8 @@ def simulate(sizes):
 views, kinds = simulate([200, 150, 150, 60, 200, 0])
 
 # %%
-# Neither the number of groups nor that of levels is given. ``CMHHC`` can take the place of ``MHC``.
-taxonomy = Taxonomy(MHC()).fit(views)
+# Neither the number of groups nor that of levels is given.
+taxonomy = Taxonomy().fit(views)
 print(taxonomy.groups_[["path", "name", "size", "support"]].to_string(index=False))
 
 # %%

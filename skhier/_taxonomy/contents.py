@@ -20,7 +20,7 @@ class Contents(NamedTuple):
     table: pd.DataFrame  # ``groups_``, in the order of ``groups``
     tree: Dendrogram  # each group is exactly its branch ``table["node"]``
     points: np.ndarray
-    texts: list[str | None] | None
+    texts: list[str] | None
     batch: np.ndarray | None
     maps: dict[str, np.ndarray]  # the two-dimensional entries of the ``obsm`` that the fit saw
     store: Store | Recollection

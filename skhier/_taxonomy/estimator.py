@@ -12,9 +12,11 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
 from sklearn.utils.validation import check_is_fitted
 
+from .._base.tree_estimator import was_guided
 from .._input.blocks import scan
 from .._input.labels import read_known
 from .._input.parameters import check_integer_or_auto, check_real
+from .._input.schema import join_columns
 from .._input.views import Views, row_keys
 from .._levels.finding import MIN_EVIDENCE, find_levels
 from .._levels.sample import draw_sample
@@ -29,7 +31,7 @@ from .editing.methods import EditableGroups
 from .given import name_by_known, nest_given_levels
 from .groups import nest_levels
 from .placing import fit_space, locate_rows, place_points, place_update
-from .tables import format_table, list_places
+from .tables import SURE_ENOUGH, format_table, list_places
 
 
 class Taxonomy(ClusterMixin, MetaEstimatorMixin, EditableGroups):
@@ -54,10 +56,12 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, EditableGroups):
         How clear a split must be. Lower it to explore groups that overlap or have few rows:
         noise may then be split too. Raise it to keep only the clearest groups.
     name_by : str or list of str, optional
-        The view, views or columns that names come from.
+        The view, views or columns that names come from. "texts" stands for those of ``fit``.
     namer : callable, optional
-        Gets a group's markers, typical rows, parent and siblings, and returns its name. It is
-        called from the top down, and after an edit only for the groups that this touched.
+        Returns a group's name. It gets one ``Bunch`` with the group's ``id``, ``path``, automatic
+        ``name``, ``size``, ``markers``, ``shares``, ``typical_rows`` and ``typical_texts``, and its
+        ``parent``, ``siblings`` and ``children``. It is called from the top down, and after an
+        edit only for the groups that this touched. If it raises, the automatic name stays.
 
     Attributes
     ----------
@@ -159,7 +163,7 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, EditableGroups):
             twin._fit(X, levels, texts, fit_params)
         return self
 
-    def place(self, X: Any, *, min_confidence: float = 0.8) -> pd.DataFrame:
+    def place(self, X: Any, *, min_confidence: float = SURE_ENOUGH) -> pd.DataFrame:
         """Place new rows, each only as deep as its confidence allows.
 
         Parameters
@@ -182,8 +186,8 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, EditableGroups):
             - ``is_new``: whether the novelty exceeds 0.95, as it does for one known row in 20.
         """
         check_real("min_confidence", min_confidence, 0, 1, ends="[]")
-        views, *placed = self._place(X)
-        places = list_places(self._table(), *placed, min_confidence=min_confidence)
+        views, chosen, confidence, novelty = self._place(X)
+        places = list_places(self._table(), chosen, confidence, novelty, min_confidence)
         return places if views.row_names is None else places.set_axis(list(views.row_names))
 
     def predict(self, X: Any) -> np.ndarray:
@@ -321,7 +325,11 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, EditableGroups):
     @property
     def feature_names_in_(self) -> np.ndarray:
         """The names of the columns that ``fit`` saw, if they had any."""
-        return self.estimator_.feature_names_in_
+        if self.estimator_ is not None:
+            return self.estimator_.feature_names_in_
+        if (names := join_columns(self._space_.schema[2])) is None:
+            raise AttributeError("This Taxonomy has seen no feature names.")
+        return np.array(names, dtype=object)
 
     def _fit(self, X: Any, levels: Any, texts: Any, fit_params: dict[str, Any]) -> None:
         depth, settings = check_integer_or_auto("depth", self.depth, 1), self._check_settings()
@@ -336,11 +344,16 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, EditableGroups):
         texts = check_texts(texts, n, keys)
         self._space_, points = fit_space(views, sources.choose_scaler(model))
 
-        sample = draw_sample(points, None, settings["min_size"])
+        sample = draw_sample(points, sources.read_vectors(model, views), settings["min_size"])
         if levels is None:
-            is_guided = any(given.get(hint) is not None for hint in ("known", "comparisons"))
-            options = {"depth": depth, "min_evidence": self.min_evidence, "is_guided": is_guided}
-            groups = nest_levels(find_levels(tree, sample, **options))
+            found = find_levels(
+                tree,
+                sample,
+                depth=depth,
+                min_evidence=self.min_evidence,
+                is_guided=was_guided(final_estimator(model)),
+            )
+            groups = nest_levels(found)
         else:
             groups = nest_given_levels(read_known(levels, n, keys, "levels"), tree.names)
         if given.get("known") is not None:
@@ -350,9 +363,10 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, EditableGroups):
         kinds = getattr(final_estimator(model), "scaling_", {})
         self._store_ = collect_store(features, points, groups.labels, texts, self.name_by, kinds)
         self._subsamples_ = cluster_subsamples(sample)
-        self.estimator_, self._tree_, self._points_, self._placer_ = model, tree, points, None
+        self.estimator_, self._tree_, self._points_ = model, tree, points
         self.n_features_in_ = getattr(model, "n_features_in_", views.shape[1])
-        self._texts_, self._maps_ = row_texts(features, texts), sources.read_maps(X, n)
+        self._texts_ = growth.append_texts(None, 0, row_texts(features, texts), n)
+        self._maps_ = sources.read_maps(X, n)
         self._batches_, self._batch_names_ = growth.number_all_batches([(views.batch, n)])
         self._steps_, self._versions_, self._added_ = [], [], {}
         self._set_groups(groups, {})
@@ -361,25 +375,26 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, EditableGroups):
         settings, old = self._check_settings(), self._groups_
         views, new_points, self._space_ = self._locate(X)
         n, m, (views, prints) = len(old.labels), len(views), scan(views)
-        names = growth.join_row_names(self._tree_, views.row_names, self._row_prints_, prints)
+        names = growth.append_names(self._tree_, views.row_names, self._row_prints_, prints)
         texts = check_texts(texts, m, row_keys(views))
         labels, parents, self._placer_ = place_update(
             self._placer_, self._points_, old, new_points, **settings
         )
-        groups = growth.add_rows(old, labels, parents)
+        groups = growth.append_rows(old, labels, parents)
 
         self._points_ = points = np.vstack([self._points_, new_points])
         self._tree_ = extend_tree(self._tree_, points, groups.homes, names)
         self._store_ = extend_store(self._store_, views, points, groups.labels, texts)
         if self._subsamples_ is None or len(parents) or n + m > 2 * self._subsamples_.rows[-1]:
             self._subsamples_ = cluster_subsamples(draw_sample(points, None, settings["min_size"]))
-        self._texts_ = growth.join_texts(self._texts_, n, row_texts(views, texts), m)
-        self._maps_ = growth.join_maps(self._maps_, sources.read_maps(X, m), m)
+        self._texts_ = growth.append_texts(self._texts_, n, row_texts(views, texts), m)
+        self._maps_ = growth.append_maps(self._maps_, sources.read_maps(X, m), m)
         batches = [(self.batch_, n), (views.batch, m)]
         self._batches_, self._batch_names_ = growth.number_all_batches(batches)
         self._row_prints_ = np.append(self._row_prints_, prints)
         self._added_ = growth.count_added(old, groups)
-        self._set_groups(groups, self._names())
+        # A lone group's automatic name, "all", does not outlive the arrival of another.
+        self._set_groups(groups, self._names() if len(old.ids) > 1 else {})
 
     def _locate(self, X: Any) -> tuple[Views, np.ndarray, Any]:
         X = sources.prepare_new_rows(self.estimator_, X)

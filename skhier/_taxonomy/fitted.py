@@ -32,7 +32,7 @@ class FittedGroups(AtomicEstimator):
     _groups_: Groups
     _tree_: Dendrogram  # the estimator's, with the rows of updates added
     _points_: np.ndarray
-    _texts_: list[str | None] | None
+    _texts_: list[str] | None
     _maps_: dict[str, np.ndarray]
     _batches_: np.ndarray  # each row's index into the next, or -1
     _batch_names_: list[str]
@@ -40,6 +40,8 @@ class FittedGroups(AtomicEstimator):
     _store_: Store | Recollection
     _subsamples_: Subsamples | None  # a file of format 2 has none
     _placer_: Placer
+    _row_prints_: np.ndarray  # of the rows' values
+    _added_: dict[int, tuple[int, bool]]  # by the last update
     _steps_: list[Step]
     _versions_: list[str]  # the fingerprint of each state that the groups have been in
 
@@ -78,11 +80,10 @@ class FittedGroups(AtomicEstimator):
         self._groups_, self.labels_, self.levels_ = groups, groups.labels.copy(), groups.levels
         self._versions_ = [*self._versions_, fingerprint_groups(self._tree_, groups)]
         self.dendrogram_, nodes = gather_groups(self._tree_, groups)
-        self._placer_, support = fit_placer(points, groups, self._placer_)
+        self._placer_, support = fit_placer(points, groups, vars(self).get("_placer_"))
         ratings = np.full((2, len(ids)), np.nan)
         if self._subsamples_ is not None:
-            rated = rate_levels(self._subsamples_, points, groups.chains[groups.labels])
-            ratings[:, : len(rated[0])] = rated
+            ratings[:] = rate_levels(self._subsamples_, points, groups.chains[groups.labels])
         kept = {group: kept[group] for group in ids if group in kept}
         table, self._problem_ = describe_groups(
             self._store_, groups, points, self._tree_.names, namer=self.namer, kept=kept

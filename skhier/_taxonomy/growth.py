@@ -11,13 +11,15 @@ from .groups import Groups
 
 # Rows without names are known by their values, unless more than this share of them repeat anyway.
 _FEW_REPEATS = 0.01
+_LONGEST_TEXT = 300
 
 
-def add_rows(groups: Groups, labels: np.ndarray, parents: np.ndarray) -> Groups:
+def append_rows(groups: Groups, labels: np.ndarray, parents: np.ndarray) -> Groups:
     """Append rows by label. Those past the finest groups are new, under ``parents``."""
     draft, n, finest = Draft(groups), len(groups.labels), groups.ids[groups.finest]
     draft.homes = np.append(draft.homes, finest[labels.clip(max=len(finest) - 1)])
     for label, parent in enumerate(np.append(groups.ids, TOP)[parents].tolist(), len(finest)):
+        draft.open(parent)
         draft.add(parent, n + np.flatnonzero(labels == label))
     return draft.finish()
 
@@ -36,7 +38,7 @@ def list_changes(table: pd.DataFrame, added: dict[int, tuple[int, bool]]) -> pd.
     return groups.join(counts.astype({"rows_added": int, "is_new": bool}), how="inner")
 
 
-def join_row_names(
+def append_names(
     tree: Dendrogram, names: Sequence[str] | None, old_prints: np.ndarray, prints: np.ndarray
 ) -> tuple[str, ...] | None:
     """Return the names of the old rows and the new, or raise if a new one is there already."""
@@ -70,14 +72,15 @@ def number_all_batches(
     return numbers, names.tolist()
 
 
-def join_texts(
-    old: list[str | None] | None, n_old: int, new: list[str | None] | None, n_new: int
-) -> list[str | None] | None:
-    """Return the texts of all rows, or None if none has any."""
-    return [*(old or [None] * n_old), *(new or [None] * n_new)] if old or new else None
+def append_texts(
+    old: list[str] | None, n_old: int, new: list[str] | None, n_new: int
+) -> list[str] | None:
+    """Return the beginnings of all rows' texts, or None if none has any."""
+    added = [text[:_LONGEST_TEXT] for text in new or [""] * n_new]
+    return (old or [""] * n_old) + added if old or new else None
 
 
-def join_maps(
+def append_maps(
     old: dict[str, np.ndarray], new: dict[str, np.ndarray], n_new: int
 ) -> dict[str, np.ndarray]:
     """Extend each map, by NaN where the new rows lack it."""

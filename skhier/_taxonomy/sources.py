@@ -14,8 +14,8 @@ from .._base.estimator import last_step
 from .._base.feature_estimator import FeatureTreeEstimator, place_rows
 from .._cmhhc.estimator import CMHHC
 from .._input.annotated import is_annotated
-from .._input.gate import as_views
 from .._input.pairing import find_rows
+from .._input.validation import as_views
 from .._input.views import Views, default_view_names, row_keys
 from .._tree.convert import as_dendrogram, final_estimator
 from .._tree.dendrogram import Dendrogram
@@ -71,6 +71,12 @@ def choose_scaler(model: Any) -> Any:
     if reads_comparisons(model):
         return Bunch(scaling_=dict.fromkeys(default_view_names(1), "none"))
     return final_estimator(model)
+
+
+def read_vectors(model: Any, views: Views) -> np.ndarray | None:
+    """Return the rows' learned vectors, if the model has any."""
+    model = final_estimator(model)
+    return np.asarray(model.transform(views)) if isinstance(model, CMHHC) else None
 
 
 def read_training_views(model: Any, tree: Dendrogram, X: Any, given: dict[str, Any]) -> Views:

@@ -11,6 +11,7 @@ import joblib
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.cluster.hierarchy import linkage
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -21,6 +22,7 @@ from skhier import CMHHC, Dendrogram, Taxonomy, Views
 from skhier.model_selection import AllRows
 from skhier.preprocessing import PerView, TableViews
 from tests.ecosystem.cases import OF_COMPARISONS, OF_FEATURES, cells, quick, triplets
+from tests.saved.text_encoder import count_letters
 
 SMALL_NETWORKS = {"n_components": 8, "hidden_sizes": (16,), "latent_size": 8, "metric_size": 8}
 NAMES = ["<b>", "O'Neil (2)", "北京", *(f"cell {row}" for row in range(3, 24))]
@@ -170,6 +172,26 @@ def taxonomies():
     yield "Taxonomy-judgments", model, {"rows": rows[:0]}
 
 
+def new_in_format_3():
+    """The same for given groups, edits, updates, texts, and an older taxonomy saved again."""
+    seen, unseen, kinds = nested_arrays(0), nested_arrays(1), np.arange(100) % 5
+    levels = np.column_stack([np.array(["a", "b", "c"])[kinds // 2], [f"kind {k}" for k in kinds]])
+    texts = [f"{['wool hat', 'steel pan', 'blue pen'][kind // 2]} no {kind}" for kind in kinds]
+    model = Taxonomy(linkage(seen["rna"], "ward")).fit(as_input(seen), levels=levels, texts=texts)
+    model.merge(["kind 0", "kind 1"], "both").move("kind 4", "b").assign(
+        [0, 1], None, new_group=True
+    )
+    yield (
+        "Taxonomy-edited",
+        model.update(as_input(nested_arrays(2)), texts).split("both", 2),
+        unseen,
+    )
+    model = skhier.load(Path(__file__).with_name("format_2") / "Taxonomy-batches.skhier")
+    yield "Taxonomy-upgraded", model.merge(["1.1", "1.2"]), nested_arrays(1, 3)
+    pipeline = make_pipeline(TableViews({"title": "text"}, text_encoder=count_letters), Taxonomy())
+    yield "Pipeline-encoder", pipeline.fit(as_input(table_arrays(0))), table_arrays(1)
+
+
 def fitted_composites():
     """The same for Pipelines and searches."""
     seen, unseen = feature_arrays(0), feature_arrays(1)
@@ -192,7 +214,8 @@ def fitted_composites():
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
     folder.mkdir(exist_ok=True)
-    for models in (fitted_models, new_in_format_2, cmhhc_routes, taxonomies, fitted_composites):
+    kinds = fitted_models, new_in_format_2, cmhhc_routes, taxonomies, new_in_format_3
+    for models in (*kinds, fitted_composites):
         for name, model, arrays in models():
             if (folder / f"{name}.npz").exists():
                 continue

@@ -17,6 +17,7 @@ import skhier
 from skhier._input.fingerprints import fingerprint_rows
 from skhier._saving.stored import RECORDS
 from tests.saved.make_fixtures import as_input, feature_arrays, fitted_models, results
+from tests.saved.text_encoder import count_letters
 
 FOLDER = Path(__file__).with_name("format_1")
 KEPT = ["CMHHC", "HypHC", "HypHC-precomputed", "MHC", "QuadrupletAL", "QuadrupletKernelAL"]
@@ -36,6 +37,8 @@ def test_a_kept_file_gives_its_kept_results(file, stored_again, tmp_path):
     if stored_again:
         save(model, tmp_path / file.name)
         model = load(tmp_path / file.name)
+    if file.name == "Pipeline-encoder.skhier":
+        model.set_params(tableviews__text_encoder=count_letters)
     assert type(model).__name__ == name.partition("-")[0]
     with np.load(file.with_suffix(".npz")) as stored:
         X = as_input(stored)

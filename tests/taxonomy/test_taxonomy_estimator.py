@@ -17,6 +17,8 @@ import skhier
 from skhier import CMHHC, MHC, HypHC, QuadrupletAL, QuadrupletKernelAL, Taxonomy
 from skhier.model_selection import AllRows
 from skhier.preprocessing import PerView, TableViews
+from tests.saved.make_fixtures import as_input, table_arrays
+from tests.saved.text_encoder import count_letters
 from tests.taxonomy.planted import cells, fit_cells, judgments
 
 
@@ -28,7 +30,7 @@ def test_scikit_learn_checks(estimator, check):
 @pytest.mark.parametrize(
     "estimator",
     [
-        CMHHC(random_state=0, pretrain_steps=5, align_steps=20, finetune_steps=5, disk_steps=0),
+        CMHHC(random_state=0, align_steps=20),
         HypHC(n_steps=0, random_state=0),
         make_pipeline(PerView(StandardScaler()), MHC()),
     ],
@@ -113,8 +115,7 @@ def test_a_frozen_fit_is_reused_and_other_rows_are_refused():
 @pytest.mark.parametrize("frozen", [False, True])
 def test_a_stored_taxonomy_keeps_its_names_and_places_alike(tmp_path, frozen):
     views = skhier.Views(cells()[0], batch=np.arange(290) % 2)
-    with pytest.warns(UserWarning, match="does not remove batches"):
-        taxonomy = Taxonomy(FrozenEstimator(MHC().fit(views)) if frozen else MHC()).fit(views)
+    taxonomy = Taxonomy(FrozenEstimator(MHC().fit(views)) if frozen else MHC()).fit(views)
     skhier.save(taxonomy.rename({"1": "first"}), tmp_path / "t.skhier")
     new = skhier.Views(cells(seed=1)[0], batch=np.arange(290) % 3)
     for loaded in (skhier.load(tmp_path / "t.skhier"), pickle.loads(pickle.dumps(taxonomy))):
@@ -179,3 +180,21 @@ def test_a_search_stands_for_its_best_pipeline():
     search = GridSearchCV(pipeline, {"mhc__n_clusters": [2]}, cv=AllRows())
     taxonomy = Taxonomy(search).fit(views)
     assert adjusted_rand_score(kinds, taxonomy.predict(views)) == 1
+
+
+@pytest.mark.parametrize("inside", [False, True])
+def test_a_pipeline_is_saved_without_the_users_code(tmp_path, inside):
+    table, new = (as_input(table_arrays(seed)) for seed in (0, 1))
+    step = TableViews({"title": "text"}, text_encoder=lambda texts: count_letters(texts))
+    taxonomy = Taxonomy(MHC(), namer=lambda group: f"mine {group.id}")
+    model = make_pipeline(step, taxonomy)
+    if inside:
+        model = taxonomy.set_params(estimator=make_pipeline(step, MHC()))
+    skhier.save(model.fit(table), tmp_path / "t.skhier")
+    loaded = skhier.load(tmp_path / "t.skhier")
+    with pytest.raises(ValueError, match="text_encoder"):
+        loaded.predict(new)
+    (loaded.estimator_ if inside else loaded)[0].set_params(text_encoder=count_letters)
+    assert (loaded.predict(new) == model.predict(new)).all()
+    loaded = loaded if inside else loaded[-1]
+    assert (loaded.namer, loaded.groups_["name"][0]) == (None, "mine 1")
