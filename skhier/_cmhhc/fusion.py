@@ -20,6 +20,8 @@ def fuse_views(
 ) -> tuple[Embedder, dict[str, np.ndarray]]:
     """Return the map from components to fused vectors, learned from these rows, and the losses."""
     own_gains = weigh_components(rows, has)
+    if view_weights is None and not priors.all():
+        view_weights = tuple(priors)
     if view_weights is not None:
         agreement = measure_agreement(rows, has, np.array(view_weights))
         own_weights = agreement.weights
