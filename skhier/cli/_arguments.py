@@ -8,7 +8,7 @@ import argparse
 from collections.abc import Sequence
 
 from .._version import __version__
-from . import _cut, _fit, _plot, _suggest, _taxonomy
+from . import _cut, _edit, _fit, _place, _plot, _suggest, _taxonomy, _update
 from ._options import Parser
 
 _COMMANDS = {
@@ -16,6 +16,9 @@ _COMMANDS = {
     "cut": _cut,
     "plot": _plot,
     "taxonomy": _taxonomy,
+    "edit": _edit,
+    "update": _update,
+    "place": _place,
     "suggest": _suggest,
 }
 

@@ -6,8 +6,8 @@ from argparse import Namespace
 from .. import Dendrogram
 from ._options import LABELS_HELP, Parser, add_result, as_count, as_path
 from ._output import Output, write_stdout, write_table
-from ._reading import read_result
 from ._report import format_scores, say
+from ._saved import find_saved, read_result
 from ._writers import format_groups
 
 
@@ -29,8 +29,9 @@ def add_options(parser: Parser) -> None:
 
 def run(arguments: Namespace) -> None:
     """Write each row's group at one or more cuts."""
-    output = arguments.out and Output(arguments.out.parent, [arguments.out.name], arguments)
-    _, tree, target = read_result(arguments)
+    file, out = find_saved(arguments.result), arguments.out
+    output = out and Output(out.parent, [out.name], arguments, file)
+    _, tree, target = read_result(file, arguments)
     if arguments.height is not None:
         groups = {"group": tree.cut(height=arguments.height)}
     else:

@@ -13,6 +13,7 @@ from ._options import Parser, as_word_or_pairs
 
 METHODS = {
     "cmhhc": "CMHHC",
+    "paper": "CMHHC",
     "hyphc": "HypHC",
     "mhc": "MHC",
     "4k-al": "QuadrupletKernelAL",
@@ -28,7 +29,7 @@ def add_method_options(parser: Parser) -> None:
     """Add ``--method``, and an option for each parameter of the method that it chooses."""
     add = parser.add_argument
     _add_method(parser)
-    add("--seed", "--random-state", type=int, default=0, help="(default: 0)")
+    add("--seed", type=int, default=0, help="(default: 0)")
     add("--device", default="auto", help="auto, cpu or cuda (default: auto)")
     add("--verbose", action="store_true", help="show progress bars even without a terminal")
     parser.add_late_options = partial(_add_parameters, parser)
@@ -53,8 +54,13 @@ def configure(arguments: Namespace) -> Any:
     return model.set_params(**{name: common[name] for name in common if name in accepted}, **own)
 
 
+def is_configured(arguments: Namespace) -> bool:
+    """Whether a method or one of its own parameters was given."""
+    return arguments.method != "cmhhc" or any(k.startswith(_PARAMETER) for k in vars(arguments))
+
+
 def _new_estimator(method: str) -> Any:
-    return getattr(skhier, METHODS[method])()
+    return getattr(skhier, METHODS[method])(**{"method": method} if method == "paper" else {})
 
 
 def _add_method(parser: Parser) -> None:
@@ -63,7 +69,7 @@ def _add_method(parser: Parser) -> None:
         type=str.lower,
         choices=METHODS,
         default="cmhhc",
-        help="4k-al and 4-al take comparisons, the others views (default: cmhhc)",
+        help="paper is cmhhc as published; 4k-al and 4-al take comparisons (default: cmhhc)",
     )
 
 
@@ -73,9 +79,9 @@ def _add_parameters(parser: Parser, argv: Sequence[str]) -> None:
     model = _new_estimator(scout.parse_known_args(argv)[0].method)
     group = parser.add_argument_group(f"parameters of {type(model).__name__}")
     for name, default in model.get_params(deep=False).items():
-        if name not in ("n_clusters", "random_state", "device", "verbose"):
+        if name not in ("method", "n_clusters", "random_state", "device", "verbose"):
             group.add_argument(
-                *dict.fromkeys([f"--{name.replace('_', '-')}", f"--{name}"]),
+                f"--{name.replace('_', '-')}",
                 dest=_PARAMETER + name,
                 type=_as_scaling if name == "scaling" else _as_value,
                 default=SUPPRESS,

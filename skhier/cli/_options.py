@@ -12,6 +12,7 @@ _ARGUMENT = re.compile(
     r"\b(answers|coding|columns|decimal|drop|encoding|header|keep|kind|labels|layer|row_names"
     r"|select|skip_lines|transpose)=(True|False|\[\]|'[^']*'|(?![\w(\[]))"
 )
+_PARAMETER = re.compile(r"\b(text_encoder|name_by|min_confidence)\b(?!=\S)=?")
 
 
 class Parser(argparse.ArgumentParser):
@@ -32,19 +33,20 @@ class Parser(argparse.ArgumentParser):
 
 
 def spell_options(message: str) -> str:
-    """After each argument of a reader that a message names, give the option that means the same."""
+    """After each argument that a message names, give the option that means the same."""
 
     def spell(found: re.Match[str]) -> str:
         name, value = found[1].replace("_", "-"), found[2].strip("'").replace("[]", "none")
         option = {"False": f"no-{name}", "True": name, "": name}.get(value, f"{name} {value}")
         return f"{found[0]} (--{option})"
 
+    message = _PARAMETER.sub(lambda found: f"{found[0]} (--{found[1].replace('_', '-')})", message)
     return _ARGUMENT.sub(spell, message)
 
 
-def add_result(parser: Parser) -> None:
-    """Add the argument that names a saved tree."""
-    parser.add_argument("result", type=as_path, help="the folder that fit wrote, or a saved model")
+def add_result(parser: Parser, command: str = "fit") -> None:
+    """Add the argument that names what an earlier command saved."""
+    parser.add_argument("result", type=as_path, help=f"the folder or model that {command} wrote")
 
 
 def as_path(text: str) -> Path:

@@ -1,11 +1,14 @@
 """Output that appears whole or not at all, and never in the place of something else unasked."""
 
+import hashlib
+import json
 import os
 import shutil
 import signal
 import sys
 import threading
 import uuid
+import warnings
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -13,15 +16,29 @@ from pathlib import Path
 
 from ._reading import input_files
 from ._report import say
+from ._saved import FIT_FILES, MODEL_FILE, TAXONOMY_FILE
 from ._writers import write_csv
+
+# The checksums of what later commands wrote beside a model, which goes when that is replaced.
+_RECORD = ".skhier-files.json"
+_CURATED = "/curated"  # an entry that can be no file's name
 
 
 class Output:
-    """The files that a command will write into one folder. They are checked before any work."""
+    """The files that a command will write into one folder. They are checked before any work.
 
-    def __init__(self, folder: Path, names: Sequence[str], arguments: Namespace) -> None:
-        self.folder, self.names = folder, names
-        self.overwrite, self.inputs = arguments.overwrite, input_files(arguments)
+    ``source`` is the saved model that they are made from.
+    """
+
+    def __init__(
+        self, folder: Path, names: Sequence[str], arguments: Namespace, source: Path | None = None
+    ) -> None:
+        self.folder, self.names, self.overwrite = folder, names, arguments.overwrite
+        self.curates = arguments.command in ("edit", "update")
+        self.inputs = input_files(arguments) + ([source] if source and not self.curates else [])
+        self.is_recorded = TAXONOMY_FILE in names or bool(
+            source and source.parent.resolve() == folder.resolve()
+        )
         self._check()
 
     def _check(self) -> None:
@@ -36,13 +53,16 @@ class Output:
                 continue
             if not target.is_file():
                 raise FileExistsError(f"Cannot write {target}: it is not an ordinary file.")
-            if any(path.exists() and path.samefile(target) for path in self.inputs):
+            if self._is_input(target):
                 raise FileExistsError(f"{target} is an input; choose another --out.")
             if not self.overwrite:
                 raise FileExistsError(
                     f"{target} exists; choose another --out, or give --overwrite."
                 )
         _new_folder(nearest, "unfinished").rmdir()
+
+    def _is_input(self, target: Path) -> bool:
+        return any(path.exists() and path.samefile(target) for path in self.inputs)
 
     @contextmanager
     def drafts(self, precious: str | None = None) -> Iterator[Path]:
@@ -71,12 +91,25 @@ class Output:
 
     def _move_in(self, draft: Path) -> None:
         """Move all old files out before any new one comes in, and undo it all if one move fails."""
-        old = [name for name in self.names if (self.folder / name).exists()]
+        record, is_one_file = _read_record(self.folder), len(self.names) == 1
         new = [name for name in self.names if (draft / name).exists()]
+        old = [name for name in self.names if (self.folder / name).exists()]
         for name in set(old) & set(new):
             shutil.copymode(self.folder / name, draft / name)
+        old = [] if is_one_file else old
+        ends_curation = not self.curates and bool({MODEL_FILE, TAXONOMY_FILE} & {*self.names})
+        is_kept = (
+            ends_curation and record.pop(_CURATED, "") and (self.folder / TAXONOMY_FILE).exists()
+        )
+        if MODEL_FILE in self.names:
+            old, record = old + self._find_outdated(record), {}
+        if self.is_recorded:
+            record |= {name: _checksum(draft / name) for name in new if name not in FIT_FILES}
+            record |= {_CURATED: "yes"} if self.curates else {}
+            (draft / _RECORD).write_text(json.dumps(record), "utf-8")
+            new.append(_RECORD)
         earlier = _new_folder(self.folder, "earlier")
-        moves = [(self.folder / name, earlier / name) for name in old if len(self.names) > 1]
+        moves = [(self.folder / name, earlier / name) for name in old]
         moves += [(draft / name, self.folder / name) for name in new]
         with ExitStack() as undo:
             undo.callback(earlier.rmdir)  # which fails, and names it, if it still holds a file
@@ -84,8 +117,25 @@ class Output:
                 os.replace(source, target)
                 undo.callback(os.rename, target, source)
             undo.pop_all()
-        for folder in (earlier, draft):
+        for folder in (draft,) if is_kept else (draft, earlier):
             shutil.rmtree(folder, ignore_errors=True)
+        if is_kept:
+            warnings.warn(f"The taxonomy that you had corrected is in {earlier}.", stacklevel=2)
+
+    def _find_outdated(self, record: dict[str, str]) -> list[str]:
+        """The other files about the earlier model, unless somebody has changed them since."""
+        outdated = []
+        for path in sorted(self.folder.iterdir()):
+            if path.name in (*record, _RECORD) and path.name not in self.names and path.is_file():
+                if path.name == _RECORD or (
+                    _checksum(path) == record[path.name] and not self._is_input(path)
+                ):
+                    outdated.append(path.name)
+                else:
+                    warnings.warn(
+                        f"{path} stays, though it is about the earlier fit.", stacklevel=2
+                    )
+        return outdated
 
 
 def write_table(text: str, output: Output | None) -> None:
@@ -114,6 +164,17 @@ def write_stdout(text: str) -> None:
             sys.stdout.close()  # or Python tries again at exit, and prints a traceback
         error.filename = "standard output"
         raise
+
+
+def _read_record(folder: Path) -> dict[str, str]:
+    with suppress(OSError, ValueError, TypeError):  # without it, nothing is removed
+        return dict(json.loads((folder / _RECORD).read_bytes()))
+    return {}
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _new_folder(parent: Path, purpose: str) -> Path:

@@ -5,7 +5,7 @@ from argparse import Namespace
 from ._cut import count_groups
 from ._options import LABELS_HELP, Parser, add_result, as_count, as_path
 from ._output import Output
-from ._reading import find_model, read_result
+from ._saved import find_saved, read_result
 from ._writers import PICTURE_SUFFIXES, check_matplotlib, write_picture
 
 
@@ -31,15 +31,16 @@ def add_options(parser: Parser) -> None:
 
 def run(arguments: Namespace) -> None:
     """Write a picture, or the explorer."""
-    path = arguments.out or find_model(arguments.result).with_name(f"{arguments.kind}.png")
+    file = find_saved(arguments.result)
+    path = arguments.out or file.with_name(f"{arguments.kind}.png")
     explorer = path.suffix.lower() == ".html" and arguments.kind == "dendrogram"
     if not explorer:
         if path.suffix.lower() not in PICTURE_SUFFIXES:
             endings = ", ".join(PICTURE_SUFFIXES)
             raise ValueError(f"--out must end in {endings}, or for a dendrogram in .html.")
         check_matplotlib("give an --out that ends in .html")
-    output = Output(path.parent, [path.name], arguments)
-    model, tree, target = read_result(arguments)
+    output = Output(path.parent, [path.name], arguments, file)
+    model, tree, target = read_result(file, arguments)
     if arguments.kind == "loss" and not getattr(model, "loss_curves_", None):
         raise ValueError(f"This {type(model).__name__} has no loss curves; cmhhc and hyphc do.")
     fitted = getattr(model, "n_clusters_", None)

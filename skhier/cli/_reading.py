@@ -4,12 +4,11 @@ import warnings
 from argparse import ArgumentTypeError, BooleanOptionalAction, Namespace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import Dendrogram, Views, load
-from .._input.matrices import MOST_ROWS
+from .. import Views
 from ..io import load_comparisons, load_labels
 from ..io._comparisons import QUESTION_KINDS, LoadedComparisons
 from ..io._messages import listing
@@ -17,10 +16,12 @@ from ..io._names import clean
 from ..io._questions import CODINGS
 from ..io._source import Request
 from ..io._views import read_files, split_labels
+from ..preprocessing import TableViews
+from ..preprocessing._column_kinds import COLUMN_KINDS
+from ._mixed import encode_tables, stated_columns
 from ._options import Parser, as_pairs, as_word_or_pairs
 from ._report import describe_views, say, silent_on_failure
 
-MODEL_FILE = "model.skhier"
 VIEW_OPTIONS = (
     "row_names",
     "drop",
@@ -31,6 +32,7 @@ VIEW_OPTIONS = (
     "batch",
     "mixed",
     "column_kinds",
+    "text_encoder",
 )
 COMPARISON_OPTIONS = ("kind", "columns", "answers", "coding", "raters", "first_index")
 _FILE_OPTIONS = ("header", "skip_lines", "encoding")
@@ -76,13 +78,14 @@ def add_view_options(parser: Parser) -> None:
         metavar="NAME|VIEW=NAME,...",
         help="the layer or obsm entry of AnnData to read in place of X",
     )
-    add("--mixed", action="store_const", const=True, help="make views of text, categories and gaps")
+    add("--mixed", action=BooleanOptionalAction, help="make views of text, categories and gaps")
     add(
         "--column-kinds",
         type=as_pairs,
         metavar="COLUMN=KIND,...",
-        help="for --mixed: text, category, number, date, embedding, identifier or drop",
+        help=f"for a mixed table: {', '.join(COLUMN_KINDS)}",
     )
+    add("--text-encoder", metavar="MODEL", help="a sentence-transformers model for a table's text")
 
 
 def add_comparison_options(parser: Parser) -> None:
@@ -103,17 +106,32 @@ def add_comparison_options(parser: Parser) -> None:
     add("--first-index", type=int, choices=(0, 1), help="the number of the first object")
 
 
-def read_views(files: list[str], arguments: Namespace) -> tuple[Views, dict[str, np.ndarray]]:
-    """Read and describe the views, and return them with their "labels" and "known labels"."""
+class Rows(NamedTuple):
+    """What was read: views or comparisons, columns by role, and the encoder of mixed tables."""
+
+    X: Any
+    columns: dict[str, np.ndarray]
+    encoder: TableViews | None = None
+
+
+def read_views(
+    arguments: Namespace, roles: dict[str, Any], mixed: bool, encoder: TableViews | None = None
+) -> Rows:
+    """Read and describe the views, and the labels, the batch and the other ``roles`` if given."""
     plain = ("row_names", "drop", "keep", "transpose", "decimal", "layer", "select", *_FILE_OPTIONS)
-    mixed = arguments.column_kinds or ({} if arguments.mixed else None)
-    request = Request(mixed=mixed, most_rows=MOST_ROWS, **_chosen(arguments, *plain))
-    roles = {"batch": arguments.batch, "known labels": getattr(arguments, "known", None)}
-    roles = {"labels": arguments.labels} | {role: given for role, given in roles.items() if given}
+    mixed = (
+        mixed or bool(arguments.column_kinds or arguments.text_encoder)
+    ) and not arguments.transpose
+    stated = stated_columns(arguments, encoder)
+    request = Request(mixed=stated if mixed else None, **_chosen(arguments, *plain))
+    roles = {role: given for role, given in ({"batch": arguments.batch} | roles).items() if given}
+    if roles.get("texts") in stated:  # a column of a mixed table gives the texts in any case
+        del roles["texts"]
     with silent_on_failure():
-        views, columns = read_files(files, request, roles)
+        views, columns = read_files(arguments.files, request, {"labels": arguments.labels} | roles)
+        views, encoder = encode_tables(views, arguments, encoder) if mixed else (views, None)
     describe_views(views)
-    return views, columns
+    return Rows(views, columns, encoder)
 
 
 def read_judgments(file: str, views: Views, arguments: Namespace) -> np.ndarray:
@@ -167,27 +185,13 @@ def read_labels_option(
         return load_labels(file, rows, column=column or None, encoding=encoding)
 
 
-def find_model(result: Path) -> Path:
-    """The saved model in a folder that ``fit`` wrote, or the file itself."""
-    file = result / MODEL_FILE if result.is_dir() else result
-    if not file.is_file():
-        raise FileNotFoundError(f"There is no {file}; name the folder that skhier fit wrote.")
-    return file
-
-
-def read_result(arguments: Namespace) -> tuple[Any, Dendrogram, np.ndarray | None]:
-    """Return the saved model, its tree, and the ``--labels`` of its leaves."""
-    model = load(find_model(arguments.result))
-    tree = model if isinstance(model, Dendrogram) else model.dendrogram_
-    return model, tree, read_labels_option(arguments.labels, tree.names or tree.n_leaves)
-
-
 def input_files(arguments: Namespace) -> list[Path]:
     """Every file that the arguments name for reading, so that no output replaces one."""
     given = vars(arguments)
     files = [*given.get("files", ()), given.get("comparisons"), given.get("objects")]
-    files += [split_labels(given.get(option))[0] for option in ("labels", "batch", "known")]
-    files += [find_model(arguments.result)] if given.get("result") else []
+    columns = [given.get(option) for option in ("labels", "batch", "texts", "coordinates")]
+    columns += [*given.get("known", ()), *given.get("levels", ())]
+    files += [given.get("edits"), *(split_labels(column)[0] for column in columns)]
     return [Path(file).expanduser() for file in files if file]
 
 

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from .._files import as_spreadsheet_text, open_text
 from ..active import suggest
 from ..comparisons import from_responses
-from ..io._files import check_file, read_text
 from ..io._messages import listing, warn
-from ..io._names import as_spreadsheet_text, clean
+from ..io._names import clean
+from ..io._paths import check_file
 from . import _reading
 from ._options import Parser, as_path
 from ._output import Output, write_table
@@ -44,8 +45,8 @@ def run(arguments: Namespace) -> None:
 
     answers, names = _read_rounds(arguments) if arguments.files else ({}, set())
     if arguments.objects:
-        text = read_text(check_file(arguments.objects), arguments.encoding)
-        listed = set(map(clean, text.splitlines())) - {""}
+        with open_text(check_file(arguments.objects), arguments.encoding) as file:
+            listed = set(map(clean, file)) - {""}
         if answers:
             # A name such as =1 was written with an apostrophe, and may have come back with it.
             restored = {as_spreadsheet_text(name): name for name in listed}

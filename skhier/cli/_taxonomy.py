@@ -1,4 +1,4 @@
-"""Find, describe and name the groups in a saved tree."""
+"""Find, describe and name the groups in files, or in a saved tree."""
 
 from argparse import Namespace
 from pathlib import Path
@@ -7,98 +7,82 @@ from typing import Any
 import numpy as np
 from sklearn.frozen import FrozenEstimator
 
-from .. import Dendrogram, Taxonomy, load, save
-from .._taxonomy.contents import label_rows
-from .._taxonomy.describing import list_markers
+from .. import Dendrogram, Taxonomy, load
 from .._taxonomy.sources import reads_comparisons
-from . import _reading
-from ._options import LABELS_HELP, Parser, add_result, as_count, as_path
-from ._output import Output, write_stdout
-from ._writers import check_matplotlib, format_csv, format_groups, write_csv, write_picture
+from . import _groups, _reading, _saved, _training
+from ._methods import is_configured
+from ._options import Parser, as_count, as_path
+from ._output import Output
+from ._reading import Rows
 
-_RESULT_FILES = (
-    "groups.csv",
-    "markers.csv",
-    "levels.csv",
-    "taxonomy.nwk",
-    "taxonomy.html",
-    "taxonomy.png",
-    "taxonomy.skhier",
-)
+_SETTINGS = ("depth", "min_size", "min_evidence", "name_by")
 
 
 def add_options(parser: Parser) -> None:
     """Add the options of ``skhier taxonomy``."""
-    add_result(parser)
     add = parser.add_argument
-    add("files", nargs="+", metavar="FILE", help="the files that fit read, with the same options")
-    add("-o", "--out", type=as_path, help="folder (default: that of the model)")
-    add("--depth", type=as_count, default="auto", help="the number of levels (default: auto)")
-    add("--min-size", type=as_count, default="auto", help="rows in a group (default: auto)")
-    add("--min-evidence", type=float, default=15.0, help="lower splits more (default: 15)")
     add(
-        "--rename",
-        nargs=2,
+        "files", nargs="+", metavar="FILE", help="the data, perhaps after the folder that fit wrote"
+    )
+    add("-o", "--out", type=as_path, help="folder (default: that of the model, or result)")
+    add("--depth", type=as_count, help="the number of levels (default: auto)")
+    add("--min-size", type=as_count, help="the fewest rows in a group (default: auto)")
+    add("--min-evidence", type=float, help="how clear a split must be")
+    add("--texts", help="a text for each row to name the groups by: as --labels, or a .txt file")
+    add("--name-by", action="append", metavar="NAME", help="a view or column; may be repeated")
+    add(
+        "--levels",
         action="append",
         default=[],
-        metavar=("PATH", "NAME"),
-        help="give a group a name of your own; may be repeated",
+        help="your own groups, in the forms of --labels; repeat it for finer levels",
     )
-    add("--labels", help=f"{LABELS_HELP}, or a column; shown in taxonomy.html")
-    add("--no-picture", action="store_true", help="write no taxonomy.png, which needs matplotlib")
-    _reading.add_file_options(parser)
-    _reading.add_view_options(parser)
-    _reading.add_comparison_options(parser)
+    _groups.add_group_options(parser)
+    _training.add_training_options(parser)
 
 
 def run(arguments: Namespace) -> None:
-    """Read the model and its input again, and write the groups."""
-    if not arguments.no_picture:
-        check_matplotlib("give --no-picture")
-    file = _reading.find_model(arguments.result)
-    output = Output(arguments.out or file.parent, _RESULT_FILES, arguments)
-    model = load(file)
-    if isinstance(model, Dendrogram | Taxonomy):
-        raise ValueError(f"{file} holds a {type(model).__name__}; name what skhier fit wrote.")
-    X, fit_params, target = _read_input(model, arguments)
+    """Fit a tree or open one, and write its groups."""
+    _groups.check_group_options(arguments)
+    levels = {f"level {k}": column for k, column in enumerate(arguments.levels, 1)}
+    roles, first = levels | _groups.text_role(arguments), as_path(arguments.files[0])
+    if is_saved := _saved.is_saved(first):
+        file, arguments.files = _saved.find_saved(first), arguments.files[1:]
+        names = _groups.list_files(file, folder := arguments.out or file.parent)
+        output, model = Output(folder, names, arguments, file), load(file)
+        rows, hints = _read_again(model, file, arguments, roles)
+    else:
+        model, names = _training.choose_model(arguments), _saved.FIT_FILES + _saved.TAXONOMY_FILES
+        output = Output(arguments.out or Path("result"), names, arguments)
+        rows, hints = _training.train(model, arguments, roles, mixed=arguments.mixed is not False)
 
-    settings = {name: getattr(arguments, name) for name in ("depth", "min_size", "min_evidence")}
-    taxonomy = Taxonomy(FrozenEstimator(model), **settings).fit(X, **fit_params)
-    groups = taxonomy.rename(dict(arguments.rename)).groups_
-    with output.drafts() as folder:
-        save(taxonomy, folder / "taxonomy.skhier")
-        _write_tables(taxonomy, folder)
-        taxonomy.to_newick(folder / "taxonomy.nwk")
-        title = ", ".join(Path(path).name for path in arguments.files)
-        taxonomy.to_html(folder / "taxonomy.html", labels=target, title=title)
-        if not arguments.no_picture and len(list_markers(groups[groups["level"] == 1])):
-            write_picture("heatmap", folder / "taxonomy.png", taxonomy, X)
-    lines = (
-        f"{'  ' * group.path.count('.')}{group.path}  {' '.join(group.name.split())}  "
-        f"({group.size:,} rows, support {group.support:.2f})\n"
-        for group in groups.itertuples()
+    if levels:
+        hints["levels"] = np.column_stack([rows.columns[role].astype(object) for role in levels])
+    hints.pop("comparisons", None)
+    settings = {k: getattr(arguments, k) for k in _SETTINGS if getattr(arguments, k) is not None}
+    taxonomy = Taxonomy(
+        model if isinstance(model, Dendrogram) else FrozenEstimator(model), **settings
     )
-    write_stdout("".join(lines))
+    with output.drafts(precious=_saved.MODEL_FILE) as draft:
+        if not is_saved:
+            _training.save_model(model, rows, draft)
+        taxonomy.fit(rows.X, texts=_groups.read_texts(rows, arguments), **hints)
+        _groups.write_groups(taxonomy, draft, output, arguments, rows)
+    _groups.report_groups(taxonomy)
 
 
-def _read_input(model: Any, arguments: Namespace) -> tuple[Any, dict[str, Any], np.ndarray | None]:
-    """Return what the model was fitted on, the arguments of that fit, and the ``--labels``."""
-    if not reads_comparisons(model):
-        views, columns = _reading.read_views(arguments.files, arguments)
-        return views, {}, columns.get("labels")
-    if len(arguments.files) > 1:
-        raise ValueError(f"This {type(model).__name__} was fitted on one table of comparisons.")
-    rows, names = loaded = _reading.read_comparisons(arguments.files[0], arguments)
-    target = _reading.read_labels_option(
-        arguments.labels, model.object_names_ or model.n_leaves_, arguments.encoding
-    )
-    return np.array(names)[rows] if model.object_names_ else rows, {"raters": loaded.raters}, target
-
-
-def _write_tables(taxonomy: Taxonomy, folder: Path) -> None:
-    groups = taxonomy.groups_
-    table = groups[["path", "name", "level", "size", "support"]].to_dict("list")
-    table["typical_rows"] = ["; ".join(map(str, rows)) for rows in groups["typical_rows"]]
-    write_csv(format_csv(table), folder / "groups.csv")
-    write_csv(format_csv(list_markers(groups).to_dict("list")), folder / "markers.csv")
-    write_csv(format_groups(taxonomy.dendrogram_, label_rows(taxonomy)), folder / "levels.csv")
+def _read_again(
+    model: Any, file: Path, arguments: Namespace, roles: dict[str, Any]
+) -> tuple[Rows, dict[str, Any]]:
+    """Return what the model was fitted on, and the other arguments of that fit."""
+    if isinstance(model, Taxonomy):
+        raise ValueError(f"{file} holds a Taxonomy; name what skhier fit wrote.")
+    if not arguments.files:
+        raise ValueError(f"After {file}, name the files that it was fitted on.")
+    if is_configured(arguments) or arguments.comparisons:
+        raise ValueError(f"{file} is fitted already. To fit otherwise, name only the files.")
+    if reads_comparisons(model):
+        rows, names, hints = _training.read_answers(arguments, roles, model.object_names_)
+        return rows._replace(X=np.array(names)[rows.X]) if model.object_names_ else rows, hints
+    roles, encoder = roles | _training.known_roles(arguments), _saved.load_encoder(file)
+    rows = _reading.read_views(arguments, roles, bool(encoder or arguments.mixed), encoder)
+    return rows, _training.read_known(rows, arguments)

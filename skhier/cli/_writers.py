@@ -12,8 +12,7 @@ from typing import Any
 import numpy as np
 
 from .. import Dendrogram
-from .._files import write_atomically
-from ..io._names import as_spreadsheet_text
+from .._files import as_spreadsheet_text, write_atomically
 
 PICTURE_SUFFIXES = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
 _INCHES = {"dendrogram": (11, 5.5), "disk": (8.5, 7), "loss_curves": (9, 6), "heatmap": (13, 8)}

@@ -14,7 +14,8 @@ _CHOICE = "Give row_names='column_1' to pair by the index, or row_names=False to
 
 def align(sources: Sequence[Source]) -> list[str] | None:
     """Return the names of all rows, in the order in which they first appear."""
-    _promote_spare_names(sources)
+    if any(source.spare for source in sources):
+        _promote_spare_names(sources)
     _settle_indexes(sources)
     lists = [source.names for source in sources if source.names is not None]
     unnamed = [source for source in sources if source.names is None]
@@ -95,11 +96,9 @@ def _unite_names(sources: Sequence[Source], lists: list[list[str]]) -> list[str]
                 said = f"a row {min(here)!r} where another file has {min(alike - own)!r}"
                 raise ValueError(f"{source.origin} has {said}. Spell them alike, or further apart.")
         if all(seen[name] == 1 for name in names):
-            raise ValueError(
-                f"{source.origin} shares no row name with the others: it has {listing(names, 3)}, "
-                f"and they have {listing([name for name in seen if name not in own], 3)}. See "
-                "row_names=, transpose= and select=."
-            )
+            others = listing([name for name in seen if name not in own], 3)
+            said = f"{source.origin} shares no row name with the others: it has {listing(names, 3)}"
+            raise ValueError(f"{said}, and they have {others}. See row_names= and transpose=.")
     counters = {n[0]: source for source, n in zip(sources, lists, strict=True) if is_counting(n)}
     if len(counters) == 2 and counters["0"].n_rows == counters["1"].n_rows:
         said = f"{counters['0'].origin} counts its rows from 0 and {counters['1'].origin} from 1"

@@ -1,45 +1,27 @@
-"""Single-cell files: AnnData, MuData, and the output of 10x Genomics' Cell Ranger."""
+"""Single-cell files: AnnData and MuData."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from .._files import reading, require
 from .._input.annotated import list_matrices, read_object
-from ._files import stem, suffix
-from ._messages import inform, listing, reading, require, warn
+from ._messages import inform, listing, warn
 from ._names import as_texts, label_columns
+from ._paths import stem, suffix
 from ._source import Request, Source
-from ._variables import read_market_shape
 
 
 def read_annotated(path: Path, request: Request, with_views: bool = True) -> list[Source]:
     """Read ``X`` of each modality as a view, or the layers and embeddings that are chosen."""
     with reading(path, "single-cell data"):
-        if suffix(path) in ("folder", ".h5"):
-            return list(_sources(path, _read_10x(path, request), request, with_views))
         library = require("mudata" if suffix(path) == ".h5mu" else "anndata", path)
         read = library.read_h5mu if suffix(path) == ".h5mu" else library.read_h5ad
         with closing((data := read(path, backed="r")).file):  # X stays on disk unless it is chosen
             return list(_sources(path, {"": data, **getattr(data, "mod", {})}, request, with_views))
-
-
-def _read_10x(path: Path, request: Request) -> dict[str, Any]:
-    """One modality for each type of feature, such as genes and antibodies."""
-    scanpy = require("scanpy", path, "tenx")
-    if path.is_dir():
-        request.check_rows(read_market_shape(matrix := min(path.glob("*matrix.mtx*")))[1], path)
-        data = scanpy.read_10x_mtx(path, gex_only=False, prefix=matrix.name.split("matrix.mtx")[0])
-    else:
-        with require("h5py", path).File(path) as file:
-            request.check_rows(min(len(part["barcodes"]) for part in file.values()), path)
-        (data := scanpy.read_10x_h5(path, gex_only=False)).var_names_make_unique()
-    if (types := data.var.get("feature_types")) is None or types.nunique() == 1:
-        return {"": data}
-    return {kind: data[:, (types == kind).to_numpy()].copy() for kind in types.unique()}
 
 
 def _sources(path: Path, parts: dict, request: Request, with_views: bool) -> Iterator[Source]:
@@ -48,7 +30,6 @@ def _sources(path: Path, parts: dict, request: Request, with_views: bool) -> Ite
     chosen = _choose(path, parts, list(matrices), request) if with_views else {}
     for part, data in parts.items():
         origin, obs = f"{path}, modality {part!r}" if part else str(path), data.obs
-        request.check_rows(len(obs), origin)
         source = Source(origin, len(obs), [*obs, *matrices, *chosen] if with_views else [*obs])
         if request.row_names is not False:
             source.names = as_texts(obs.get(request.row_names, obs.index))

@@ -1,19 +1,20 @@
 """What each array of a NumPy or MATLAB file is: a view, a mask, the labels, or the row names."""
 
-import os
 import re
 from collections.abc import Iterable
+from glob import escape
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from ._files import read_bytes, stem, suffix
+from .._files import open_bytes, reading
 from ._messages import inform, listing, warn
 from ._names import LABEL_WORDS, as_texts, squeeze
+from ._paths import stem, suffix
 from ._source import Request, Source
-from ._variables import Shapes, read_variables
+from ._variables import read_variables
 
 _LABEL_WORDS = (*LABEL_WORDS, "truey", "ytrue", "classid")
 _NAME_WORDS = ("names", "rownames", "samplenames", "obsnames", "ids", "sampleids")
@@ -23,15 +24,13 @@ _UNDO = "To have it as a view, name it in keep="
 
 def read_arrays(path: Path, request: Request, with_views: bool = True) -> list[Source]:
     """Read the matrices of a file as views, each turned so that its rows are the objects."""
-    turn = request.transpose if request.transpose is not None else _is_from_10x(path) or None
-
-    def check(shapes: Shapes) -> None:
-        lengths = [max(s) for k, s in shapes.items() if s and _word(k) in _LABEL_WORDS]
-        matrices = {k: s for k, s in shapes.items() if len(s) > 1 and (min(s) > 1 or not k)}
-        counts = _count_rows(matrices, lengths, turn) if matrices else lengths
-        request.check_rows(next(iter(counts), 0), path)
-
-    variables = read_variables(path, check)
+    if (turn := request.transpose) is None and suffix(path) == ".mtx":
+        barcodes = path.parent.glob(escape(path.name.split("matrix")[0]) + "barcodes.tsv*")
+        with reading(path, "arrays"), open_bytes(path) as file:
+            turn = any(barcodes) or b"cellranger" in file.read(500).lower() or None
+        if turn:
+            warn(f"{path} is Cell Ranger's, so its columns are the objects; see transpose=False.")
+    variables = read_variables(path)
     source = Source(str(path), 0, list(dict.fromkeys([*variables, *map(_cell, variables)])))
     kept, alone = _members(request.keep, variables), len(variables) == 1
     vectors = {k: v for k, v in variables.items() if k not in kept and not (alone and with_views)}
@@ -57,7 +56,6 @@ def read_arrays(path: Path, request: Request, with_views: bool = True) -> list[S
     if not chosen:
         raise ValueError(f"{path} has no matrix of features among [{listing(list(variables))}].")
     _add_views(source, {name: _as_rows(path, name, rest[name]) for name in chosen}, turn)
-    request.check_rows(source.n_rows, path)
     unused = [k for k in rest if k not in source.views and not squeeze(k).endswith("names")]
     if unused and not selected:
         warn(f"{path}: left out {listing(unused)}; select= chooses the views.")
@@ -72,30 +70,14 @@ def read_arrays(path: Path, request: Request, with_views: bool = True) -> list[S
     return [source]
 
 
-def _is_from_10x(path: Path) -> bool:
-    barcodes = (path.name.split("matrix.mtx")[0] + f"barcodes.tsv{end}" for end in ("", ".gz"))
-    beside = any(os.path.exists(path.with_name(name)) for name in barcodes)
-    if suffix(path) != ".mtx" or not (beside or b"cellranger" in read_bytes(path, 500).lower()):
-        return False
-    warn(f"{path} is Cell Ranger's, so its columns are the objects; else give transpose=False.")
-    return True
-
-
-def _count_rows(shapes: Shapes, lengths: list[int], transpose: bool | None) -> list[int]:
-    """The numbers of objects that are possible: the labels' length, or a size that all share."""
-    axes = (0, 1) if transpose is None else (int(transpose),)
-    unmasked = [
-        shape for name, shape in shapes.items() if not _word(name).endswith(("mask", "masks"))
-    ]
-    sizes = [[shape[axis] for axis in axes] for shape in unmasked or shapes.values()]
-    fitting = [n for n in lengths[:1] if any(n in pair for pair in sizes)]
-    return fitting or [n for n in sizes[0] if all(n in pair for pair in sizes)]
-
-
 def _add_views(source: Source, matrices: dict[str, Any], transpose: bool | None) -> None:
     """Add the matrices that have a row, or a column, for each object."""
     path, shapes = source.origin, {name: matrix.shape for name, matrix in matrices.items()}
-    if not (counts := _count_rows(shapes, [*map(len, source.labels.values())], transpose)):
+    unmasked = [shape for name, shape in shapes.items() if not _is_mask(name)] or shapes.values()
+    sizes = [shape if transpose is None else [shape[transpose]] for shape in unmasked]
+    # The number of objects is the labels' length, or else a size that all share.
+    counts = [n for n in [*map(len, source.labels.values())][:1] if any(n in s for s in sizes)]
+    if not (counts := counts or [n for n in sizes[0] if all(n in s for s in sizes)]):
         shown = listing([f"{name} {shape}" for name, shape in shapes.items()])
         raise ValueError(f"{path}: no number of rows in common to {shown}. Choose with select=.")
     if (n := counts[0]) != counts[-1] and path.lower().endswith(".mat"):
@@ -137,7 +119,7 @@ def _leave_out_copies(source: Source, kept: list[str]) -> None:
 def _take_presence(source: Source, kept: list[str]) -> None:
     """A matrix of 0 and 1 with a column for each view says which views each row has."""
     views = source.views
-    called = {k for k in views if _word(k).endswith(("mask", "masks")) and k not in kept}
+    called = {k for k in views if _is_mask(k) and k not in kept}
     narrow = {k: _dense(v) for k, v in views.items() if v.shape[1] < len(views) and k not in kept}
     binary = {k: v for k, v in narrow.items() if np.isin(v, (0, 1)).all()}
     marks = {k for k in binary if _family(k) not in map(_family, views.keys() - binary)}
@@ -166,6 +148,10 @@ def _cell(name: str) -> str:
 
 def _word(name: str) -> str:
     return squeeze(_cell(name).rpartition(".")[2])
+
+
+def _is_mask(name: str) -> bool:
+    return _word(name).endswith(("mask", "masks"))
 
 
 def _family(name: str) -> str:

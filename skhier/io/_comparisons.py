@@ -1,21 +1,21 @@
 """From a file of judgments to rows for the comparison estimators."""
 
+from collections import namedtuple
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from .._input.parameters import check_integer, check_option
 from ..comparisons import from_most_central, from_odd_one_out
-from ._files import ARRAYS, FilePath, check_file, suffix
+from . import _questions
 from ._grid import Grid, from_frame
 from ._messages import inform, listing, pick, warn
 from ._names import as_texts, clean
 from ._numbers import EMPTY
-from ._questions import CODINGS, choose_columns, find_questions, number_objects, read_choices
+from ._paths import ARRAYS, FilePath, check_file, suffix
 from ._sheets import read_grids
 from ._source import Request
 from ._variables import read_variables
@@ -26,18 +26,12 @@ QUESTION_KINDS = {
     "odd-one-out": "the first object is the odd one of the three",
     "most-central": "the first object is the most central of the three",
 }
-_VARIABLES = dict(
-    zip(QUESTION_KINDS, ("triplets", "quadruplets", "odd_one_out", "central"), strict=True)
-)
+_VARIABLES = {"triplet": "triplets", "quadruplet": "quadruplets"}
+_VARIABLES |= {"odd-one-out": "odd_one_out", "most-central": "central"}
 _CONVERTERS = {"odd-one-out": from_odd_one_out, "most-central": from_most_central}
 
 
-class _Pair(NamedTuple):
-    comparisons: np.ndarray
-    names: tuple[str, ...]
-
-
-class LoadedComparisons(_Pair):
+class LoadedComparisons(namedtuple("Pair", ["comparisons", "names"])):
     """What :func:`load_comparisons` returns: a pair, which has two further attributes."""
 
     raters: np.ndarray | None = None
@@ -65,51 +59,32 @@ def load_comparisons(
     path : path
         Delimited text such as CSV, ``.xlsx``, ``.parquet``, ``.npy``, ``.npz`` or ``.mat``.
     kind : {"triplet", "quadruplet", "odd-one-out", "most-central"}
-        What a row means. It must be given, because no file shows it. A triplet (i, j, k) says
-        that i is nearer to j than to k, and a quadruplet (i, j, k, l) that i and j are more
-        alike than k and l. In the other two the chosen object comes first.
+        What a row means, which no file shows. :doc:`/files` explains these and the codings.
     columns : sequence of str, optional
-        The columns that hold the objects, in that order. Needed if there are others. Without
-        a header, columns are called ``column_1``, ``column_2`` and so on.
-    answers : str, optional
-        The column of answers, if the objects stand in the order in which they were shown.
+        The columns that hold the objects, in that order. Needed if there are others.
+    answers, raters : str, optional
+        The column of answers, if the objects stand as they were shown, and that of who answered.
     coding : {"object", "yes-no", "position-0", "position-1", "last"}, optional
-        What an answer is. "object": the chosen object, or the title of its column. "yes-no":
-        whether the row holds or its reverse does, as yes/no, true/false, 1/0, or 1/-1 with 0 for
-        a tie. These two are recognised. "position-0" and "position-1": the place of the choice
-        among the options, counted from 0 or from 1; a triplet's options are its last two objects.
-        "last" takes no ``answers``, and says that the chosen object is the last of each row.
-    raters : str, optional
-        The column that says who answered. The result's ``raters`` then has an entry for each row
-        of ``comparisons``, for ``fit(comparisons, raters=)``.
+        What an answer is. The first two are recognised.
     first_index : {0, 1}, optional
         The number of the first object. By default 0 if that occurs, and else 1.
-    select : str, optional
-        The sheet or variable to read, if there are several.
-    header, skip_lines, encoding : optional
-        As in :func:`load_views`. Give them if a warning shows that the table was misread.
+    select, header, skip_lines, encoding : optional
+        As in :func:`load_views`.
 
     Returns
     -------
     comparisons : ndarray of shape (m, 3) or (m, 4)
-        Triplets or quadruplets of indices from 0, ready for ``fit``. Each odd-one-out or
-        most-central answer gives two triplets in a row. Ties are left out.
+        Triplets or quadruplets of indices from 0, without ties and unanswered trials. Each
+        odd-one-out or most-central answer gives two triplets in a row.
     names : tuple of str
-        For each index, the name or number that the file uses.
-
-    Notes
-    -----
-    The result unpacks as this pair. It also has ``raters``, and for triplets and quadruplets with
-    ``answers`` it has ``responses``, which is False for each row that was turned round.
-    ``from_responses(comparisons, responses)`` gives the rows as they were shown.
+        For each index, the name or number that the file uses. The pair also has the attributes
+        ``raters`` and ``responses``, which is False for each row that its answer turned round.
 
     Examples
     --------
-    >>> import pathlib, tempfile
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     path = pathlib.Path(folder, "answers.csv")
-    ...     _ = path.write_text("odd,second,third\\ncar,cat,dog\\n")
-    ...     comparisons, names = load_comparisons(path, "odd-one-out")
+    >>> from tempfile import mkdtemp
+    >>> _ = (path := Path(mkdtemp(), "a.csv")).write_text("odd,second,third\\ncar,cat,dog")
+    >>> comparisons, names = load_comparisons(path, "odd-one-out")
     >>> np.array(names)[comparisons].tolist()
     [['cat', 'dog', 'car'], ['dog', 'cat', 'car']]
     """
@@ -121,7 +96,7 @@ def load_comparisons(
     if first_index is not None:
         check_integer("first_index", first_index, 0, 1)
     if coding is not None:
-        check_option("coding", coding, CODINGS)
+        check_option("coding", coding, _questions.CODINGS)
         if (coding == "last") != (answers is None):
             needs = "takes no" if coding == "last" else "needs"
             raise ValueError(f"coding={coding!r} {needs} answers=.")
@@ -136,7 +111,7 @@ def load_comparisons(
         if select is None and len(wide) > 1:
             raise ValueError(f"{file} has the sheets {listing(wide)}; choose with select=.")
         grid = pick(grids, select or wide[0], file, "sheet")
-        table = find_questions(grid, columns + extras, request)
+        table = _questions.find_questions(grid, columns + extras, request)
 
     positions = {title: j for j, title in enumerate(table.columns)}
     answered = pick(positions, clean(answers), table.origin) if answers else None
@@ -144,8 +119,9 @@ def load_comparisons(
     chosen = [pick(positions, title, table.origin) for title in columns]
     if columns and not len(set(columns)) == len(columns) == width:
         raise ValueError(f"columns must name {width} different columns; got {columns}.")
-    chosen = chosen or choose_columns(table, width, {answered, judged}, coding == "last")
-    table, rows, names = number_objects(table, chosen, first_index, skip_lines is None)
+    chosen = chosen or _questions.choose_columns(table, width, {answered, judged}, coding == "last")
+    table = _questions.drop_idle_rows(table, chosen, answered) if skip_lines is None else table
+    rows, names = _questions.number_objects(table, chosen, first_index, skip_lines is None)
     inform(f"{table.origin}: {len(rows):,} rows of the kind {kind!r}.")
     if stored_names is not None and len(stored_names) == len(names):
         names = stored_names
@@ -153,7 +129,7 @@ def load_comparisons(
         warn(f"{file}: its {len(stored_names)} names do not fit {len(names)} objects; not used.")
 
     options = {"triplet": chosen[1:], "quadruplet": chosen[::2]}.get(kind, chosen)
-    choices = read_choices(table, answered, options, kind, coding)
+    choices = _questions.read_choices(table, answered, options, kind, coding)
     if kind in _CONVERTERS:
         rows, origins = _CONVERTERS[kind](rows, choices), np.arange(len(rows)).repeat(2)
     else:

@@ -9,7 +9,9 @@ import pandas as pd
 
 from ._messages import listing, warn
 from ._names import as_texts, squeeze
-from ._numbers import COMMA, EMPTY, OPEN_COMMA, OPEN_POINT, PLAIN, POINT, TEXT, read_cells
+from ._numbers import COMMA, OPEN_COMMA, OPEN_POINT, PLAIN, POINT, TEXT, read_stored
+
+PARTS = ("cells", "values", "kinds")
 
 
 @dataclass(frozen=True)
@@ -33,16 +35,16 @@ class Grid:
         return len(self.cells)
 
     def __getitem__(self, rows: Any) -> Self:
-        if isinstance(rows, np.ndarray) and rows.any() and rows[rows.argmax() :].all():
-            rows = slice(int(rows.argmax()), None)  # which copies nothing
-        parts = ("cells", "values", "kinds", "lines", "lengths")
+        if isinstance(rows, np.ndarray) and rows.any():
+            run = slice(int(rows.argmax()), len(rows) - int(rows[::-1].argmax()))
+            rows = run if rows[run].all() else rows  # a slice copies nothing
+        parts = {k: getattr(self, k)[rows] for k in (*PARTS, "lines", "lengths")}
         vectors = {title: matrix[rows] for title, matrix in self.vectors.items()}
-        return replace(self, vectors=vectors, **{k: getattr(self, k)[rows] for k in parts})
+        return replace(self, vectors=vectors, **parts)
 
     def crop(self, left: int, right: int) -> Self:
         """Keep a range of columns."""
-        parts = {k: getattr(self, k)[:, left:right] for k in ("cells", "values", "kinds")}
-        return replace(self, **parts)
+        return replace(self, **{k: getattr(self, k)[:, left:right] for k in PARTS})
 
     @property
     def width(self) -> int:
@@ -60,14 +62,14 @@ class Grid:
 
     def text(self, rows: Any = slice(None), columns: Any = slice(None)) -> list[str]:
         """The text of a row, or of a column."""
-        cells, values = self.cells[rows, columns].copy(), self.values[rows, columns]
+        cells, values = self.cells[rows, columns], self.values[rows, columns]
         if (stored := (cells == "") & ~np.isnan(values)).any():
-            codes, distinct = pd.factorize(values[stored])
-            cells[stored] = np.array(as_texts(distinct), object)[codes]
+            whole = (abs(numbers := values[stored]) < 2**53).all() and not (numbers % 1).any()
+            texts = map(str, numbers.astype(np.int64).tolist()) if whole else as_texts(numbers)
+            cells[stored] = np.fromiter(texts, object)  # which serves the next time too
         return cells.tolist()
 
     def column(self, column: int) -> list[str]:
-        """The text of a column."""
         return self.text(columns=column)
 
     def has_corner(self, row: int) -> bool:
@@ -82,14 +84,20 @@ class Grid:
     def repeats(self, row: int) -> np.ndarray:
         """Mark the rows that equal this one, apart from case and spaces."""
         same = (self.kinds[:, :40] == self.kinds[row, :40]).all(axis=1) & (self.width > 1)
-        for j, title in enumerate(self.cells[row, :40]):
+        for j, title in enumerate(self.cells[row, :40] if same.sum() > 1 else ()):
             cells = pd.Index(self.cells[same, j], dtype=object)
             same[same] = cells.isin([c for c in cells.unique() if squeeze(c) == squeeze(title)])
         return same
 
-    def numbers(self, columns: Sequence[int], decimal: str | None) -> np.ndarray:
-        """The values of these columns. A column's first cell with one reading proves its mark."""
-        values, kinds = self.values[:, columns], self.kinds[:, columns]
+    def likely_mark(self) -> str:
+        """The decimal mark, at first sight."""
+        commas = self.separator != "," and COMMA in self.kinds and POINT not in self.kinds
+        return "," if commas else "."
+
+    def settle_marks(self, columns: Sequence[int], decimal: str | None) -> None:
+        """Correct the thousands in these columns. A first cell with one reading proves the mark."""
+        marked = np.flatnonzero((self.kinds > PLAIN).any(axis=1))
+        kinds = self.kinds[: marked.max(initial=0) + 1, columns]
         proofs = kinds * ((kinds == POINT) | (kinds == COMMA))
         marks = proofs[(proofs > 0).argmax(axis=0), range(len(columns))]
         if decimal:
@@ -104,13 +112,13 @@ class Grid:
         comma = (marks == COMMA) | (proven == {COMMA})
         foreign = kinds == np.where(comma, POINT, COMMA)
         self.refuse(foreign, columns, "{} does not fit the decimal mark of the other numbers")
-        thousands = kinds == np.where(comma, OPEN_POINT, OPEN_COMMA)
-        values[thousands] = (1000 * values[thousands]).round(6)
-        return values
+        rows, ks = np.nonzero(kinds == np.where(comma, OPEN_POINT, OPEN_COMMA))
+        thousands = rows, np.array(columns, int)[ks]
+        self.values[thousands] = (1000 * self.values[thousands]).round(6)
 
     def refuse(self, faulty: np.ndarray, columns: Sequence[int], problem: str) -> None:
         """Raise at the first faulty cell of these columns, which ``problem`` calls {}."""
-        for row, k in np.argwhere(faulty.reshape(len(self), -1))[:1]:
+        for row, k in np.argwhere(faulty.reshape(len(faulty), -1))[:1] if faulty.any() else ():
             said = problem.replace("{}", listing(self.text([row], columns[k])))
             raise ValueError(f"{self.place(row)}, column {self.columns[columns[k]]!r}: {said}.")
 
@@ -123,18 +131,27 @@ class Grid:
         return listing([" ".join(filter(None, self.text(row)))])
 
 
-def from_frame(origin: str, frame: pd.DataFrame, **layout: Any) -> Grid:
-    """A table whose columns have types and titles. Only its text and its long ids are parsed."""
-    cells, values = np.full(frame.shape, "", object), np.empty(frame.shape)
-    kinds = np.empty(frame.shape, np.int8)
-    for j, (_, column) in enumerate(frame.items()):
-        if column.dtype.kind == "f" or (column.dtype.kind in "iu" and column.le(2**53).all()):
-            values[:, j] = column.to_numpy(float, na_value=np.nan)
-            kinds[:, j] = np.where(np.isnan(values[:, j]), EMPTY, PLAIN)
-        else:
-            cells[:, j], values[:, j], kinds[:, j] = read_cells(np.array(as_texts(column), object))
-    lines, lengths = np.arange(len(frame)) + 1, np.full(len(frame), frame.shape[1])
-    return Grid(origin, cells, values, kinds, lines, lengths, columns=list(frame), **layout)
+def from_frame(origin: str, frame: pd.DataFrame, n_above: int = 0, **layout: Any) -> Grid:
+    """A table whose columns have types, below empty rows. Only its text and long ids are parsed."""
+    shape, titles = (n_above + len(frame), frame.shape[1]), list(frame)
+    values, types = np.full(shape, np.nan, order="F"), np.array([t.kind for t in frame.dtypes])
+    for part in np.array_split(np.flatnonzero(np.isin(types, [*"fiu"])), 8):
+        values[n_above:, part] = frame.iloc[:, part].to_numpy(float, na_value=np.nan)
+    exact = np.isin(types, [*"iu"]) & (np.fmax.reduce(values, initial=0) < 2**53) | (types == "f")
+    texts = {j: read_stored(frame.iloc[:, j].to_numpy(object)) for j in np.flatnonzero(~exact)}
+    frame.drop(columns=titles, inplace=True)  # a large table is not held twice
+    cells = np.full(shape, np.array("", object), order="F")
+    kinds = ~np.isnan(values) * np.int8(PLAIN)
+    for j, parts in texts.items():
+        cells[n_above:, j], values[n_above:, j], kinds[n_above:, j] = parts
+    lines, lengths = np.arange(shape[0]) + 1, np.full(shape[0], shape[1])
+    return Grid(origin, cells, values, kinds, lines, lengths, columns=titles, **layout)
+
+
+def pick_columns(array: np.ndarray, columns: Any) -> np.ndarray:
+    """These sorted columns, without a copy if they are neighbours."""
+    run = array[:, columns[0] : columns[-1] + 1]
+    return run if run.shape[1] == len(columns) else array[:, columns]
 
 
 def trim(grid: Grid) -> Grid:

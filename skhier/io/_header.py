@@ -6,10 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ._grid import Grid
+from ._grid import Grid, pick_columns
 from ._messages import inform, listing, warn
 from ._names import says_id, squeeze
 from ._numbers import EMPTY, MISSING, PLAIN, TEXT
+from ._programs import find_tallies
 from ._source import Request
 
 Judge = Callable[[Grid], bool] | None
@@ -42,19 +43,19 @@ def find_table(grid: Grid, request: Request, judge: Judge = None, top: int | Non
         if not whole[0] or whole.mean() < 0.5:  # else a row of data may equal the header
             skipped |= grid.repeats(top)  # files that were joined repeat the header
         report_skipped(grid, np.flatnonzero(skipped[top + 1 :]) + top + 1, "part of the header")
+    if guessing := numeric.any() and request.skip_lines is None:
+        report_skipped(grid, np.flatnonzero(tallies := find_tallies(grid) & ~skipped), "no gene")
+        skipped |= tallies
     if not len(table := grid[~skipped]):
         raise ValueError(f"{grid.origin} has a header but no rows of data.")
     length = min(grid.width, table.lengths.max()) if top is None else grid.lengths[top]
     too_long = table.kinds[:, length:].any(axis=1) | (table.lengths > grid.width)
     for row in np.flatnonzero(too_long).tolist():
-        raise ValueError(
-            f"{table.place(row)} has {table.lengths[row]} cells, but the header has {length}. Put "
-            f"a cell that holds {grid.separator!r} in quotes; for one column, give decimal=','."
-        )
+        said = f"{table.place(row)} has {table.lengths[row]} cells, but the header has {length}"
+        raise ValueError(f"{said}. Quote a cell that holds {grid.separator!r}, or see decimal=','.")
     titles = (grid.comment or [""] * length)[:length] if top is None else grid.text(top)[:length]
     columns = [title or f"column_{number}" for number, title in enumerate(titles, 1)]
     table = replace(table.crop(0, length), columns=columns, has_header=any(titles))
-    guessing = numeric.any() and request.skip_lines is None
     return _cut_footer(table, numeric[:length]) if guessing else table
 
 
@@ -172,20 +173,20 @@ def _cut_footer(table: Grid, numeric: np.ndarray) -> Grid:
     ends = (row for row, note in is_note.items() if note or _sums_up(table, row, above, numeric))
     end = min(ends, default=len(table))
     report_skipped(table, np.arange(end, len(table)), "a total or a footnote")
-    for row in sorted({*range(above, end), *_find_averages(table.values[:end, numeric])}):
+    values = pick_columns(table.values[:end], np.flatnonzero(numeric))
+    edges = [0, *range(max(4, end - 4), end)] if end > 4 else []
+    for row in sorted({*range(above, end), *(row for row in edges if _is_average(values, row))}):
         warn(f"{table.place(row)} is kept: {table.quote(row)}. If it is a total, see skip_lines=.")
     return table[:end]
 
 
-def _find_averages(values: np.ndarray) -> list[int]:
-    """The first and last rows that are the sum or the mean of the rest, whatever their names."""
-    n, found = len(values), []
-    for row in {0, *range(max(4, n - 4), n)} if n > 4 and not np.isinf(values).any() else ():
-        rest = values[:row] if row else values[1:]
-        total, margin = rest.sum(axis=0), np.ptp(rest[:1000], axis=0) / 200
+def _is_average(values: np.ndarray, row: int) -> bool:
+    """Whether a row is the sum or the mean of those above it, or the first of all the others."""
+    rest = values[:row] if row else values[1:]
+    with np.errstate(invalid="ignore"):  # infinity is refused later
+        total, margin = rest.sum(axis=0), np.ptp(rest[:300], axis=0) / 200
         near = (abs(values[row] - total / size) <= margin for size in (1, len(rest)))
-        found += [row] * bool(np.count_nonzero(margin * values[row]) > 1 and any(map(all, near)))
-    return found
+        return np.count_nonzero(margin * values[row]) > 1 and any(map(all, near))
 
 
 def _sums_up(table: Grid, row: int, n_above: int, numeric: np.ndarray) -> bool:

@@ -6,14 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
+from .._files import as_spreadsheet_text
 from ._annotated import read_annotated
 from ._arrays import read_arrays
-from ._files import ARRAYS, CELLS, FilePath, check_file, suffix
 from ._grid import Grid
 from ._header import find_table, report_header
 from ._messages import inform, listing, pick, warn
-from ._names import as_spreadsheet_text, clean, is_counting, is_unnamed, label_columns, says_id
+from ._names import clean, is_counting, is_unnamed, label_columns, says_id
 from ._numbers import is_missing
+from ._paths import ARRAYS, CELLS, FilePath, check_file, suffix
 from ._sheets import read_grids
 from ._source import Request, Source
 from ._tables import find_index
@@ -37,15 +38,13 @@ def load_labels(
     Parameters
     ----------
     path : path
-        A table of names and labels, a table or array of labels alone, or any file that
-        :func:`load_views` reads.
+        A table of names and labels, labels alone, or any file that :func:`load_views` reads.
     rows : sequence of str, or int
-        The names of the rows to label, or their number if they have no names. Labels are
-        matched by name if the file has those names, and else by position.
+        The rows' names, or their number. Labels go by name if the file has those, else by position.
     column : str, optional
         The column or variable that holds the labels, if that is not evident.
     header, skip_lines, encoding : optional
-        As in :func:`load_views`. Give them if a warning shows that the table was misread.
+        As in :func:`load_views`.
 
     Returns
     -------
@@ -54,11 +53,9 @@ def load_labels(
 
     Examples
     --------
-    >>> import pathlib, tempfile
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     path = pathlib.Path(folder, "kinds.csv")
-    ...     _ = path.write_text("animal,kind\\nowl,bird\\ncod,fish\\n")
-    ...     load_labels(path, ["cod", "owl"]).tolist()
+    >>> from tempfile import mkdtemp
+    >>> _ = (path := Path(mkdtemp(), "a.csv")).write_text("animal,kind\\nowl,bird\\ncod,fish")
+    >>> load_labels(path, ["cod", "owl"]).tolist()
     ['fish', 'bird']
     """
     names = None if isinstance(rows, int | np.integer) else [clean(name) for name in rows]
@@ -79,10 +76,9 @@ def read_label_file(
         grid = max(grids, key=lambda g: (column in g.cells[:9].ravel().tolist(), len(g)))
         sources = [_from_table(grid, role, column, names, n_rows, request)]
     if (target := merge_labels(sources, role, names, n_rows)) is None:
-        raise ValueError(
-            f"{file}: which of {listing([name for s in sources for name in s.offered], 12)} holds "
-            f"the {role}? Name it with column= (FILE:COLUMN on the command line)."
-        )
+        offered = listing([name for source in sources for name in source.offered], 12)
+        advice = "Name it with column= (FILE:COLUMN on the command line)"
+        raise ValueError(f"{file}: which of {offered} holds the {role}? {advice}.")
     return target
 
 
@@ -106,7 +102,7 @@ def merge_labels(
     # "None" and "-" are ordinary classes: no treatment, a negative test.
     absent = {text for text in distinct if is_missing(text) and text.lower() not in ("none", "-")}
     if rows := [names[k] if names else k for k, label in enumerate(merged) if label in absent]:
-        say = inform if role == "known labels" else warn
+        say = inform if role.startswith("known") else warn
         say(f"{len(rows)} of {n_rows} rows have no {role.removesuffix('s')}: {listing(rows)}.")
     dtype = str if max(map(len, distinct)) <= _LONGEST_PADDED else object
     return np.array(["" if label in absent else label for label in merged], dtype)
@@ -116,19 +112,15 @@ def _match(source: Source, role: str, names: RowNames, n_rows: int) -> list[str]
     labels = source.labels[role]
     if names is None or source.names is None or source.names == list(names):
         if len(labels) != n_rows:
-            raise ValueError(
-                f"{source.origin} has {len(labels)} labels for {n_rows} rows, and no names by "
-                "which to match them."
-            )
+            said = f"{source.origin} has {len(labels)} {role} for {n_rows} rows"
+            raise ValueError(f"{said}, and no names by which to match them.")
         if (source.names is None) != (names is None):
             warn(f"{source.origin}: labels and rows are paired by position, not by name.")
         return labels
     listed = list(map(_spellings(names).get, source.names))
     if not any(listed):
-        raise ValueError(
-            f"{source.origin} names none of the rows: it has {listing(source.names, 3)}, and the "
-            f"rows are {listing(names, 3)}."
-        )
+        said = f"it has {listing(source.names, 3)}, and the rows are {listing(names, 3)}"
+        raise ValueError(f"{source.origin} names none of the rows: {said}.")
     known: dict[str | None, str] = {}
     for name, label in zip(listed, labels, strict=True) if listed != list(names) else ():
         if known.setdefault(name, label) != label and name is not None:

@@ -10,7 +10,8 @@ import pandas as pd
 
 _ID_WORD = re.compile(
     r"(ids?|idx|index|(row)?names?|barcode|#|nr|no|identifier|participant|specimen|object"
-    r"|(sample|subject|patient|item|cell)(id)?|(user|row)id)(number|num|no|nr)?"
+    r"|(sample|subject|patient|item|cell)(id)?|(user|row|gene|probe|entrez)id|idref)"
+    r"(number|num|no|nr)?"
 )
 # In order of preference.
 LABEL_WORDS = (
@@ -42,8 +43,10 @@ def loosely(name: str) -> str:
     return re.sub(r"(?<!\d)0+(?=\d)", "", " ".join(words).strip())
 
 
-def first_repeat(names: Iterable[str]) -> str | None:
+def first_repeat(names: Sequence[str]) -> str | None:
     """The first name that occurs more than once."""
+    if len(set(names)) == len(names):
+        return None
     return next((name for name, count in Counter(names).items() if count > 1), None)
 
 
@@ -54,7 +57,7 @@ def is_counting(names: Sequence[str]) -> bool:
 
 def squeeze(column: str) -> str:
     """A column's name in lower case, with no spaces or punctuation between its words."""
-    return re.sub(r"[\s._-]+", "", column.casefold())
+    return "".join(column.casefold().split()).replace(".", "").replace("_", "").replace("-", "")
 
 
 def says_id(column: str) -> bool:
@@ -72,9 +75,3 @@ def label_columns(columns: Iterable[str]) -> list[str]:
     """The columns whose names announce known classes, likeliest first."""
     found = [column for column in columns if squeeze(column) in LABEL_WORDS]
     return sorted(found, key=lambda column: LABEL_WORDS.index(squeeze(column)))
-
-
-def as_spreadsheet_text(name: str) -> str:
-    """Put an apostrophe before a name that a spreadsheet would run as a formula."""
-    formula = re.match(r"'*[=+\-@\t\r]", name) and not re.fullmatch(r"-\d+(\.\d+)?", name)
-    return f"'{name}" if formula else name

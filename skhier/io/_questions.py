@@ -75,23 +75,29 @@ def choose_columns(table: Grid, width: int, taken: set[int | None], odd_last: bo
     if width == 4 or odd_last or all(role in (None, place) for place, role in enumerate(roles)):
         return columns
     if set(roles) != {0, 1, 2}:
-        raise ValueError(
-            f"{table.origin}: the header {listing(titles)} suggests another order than the anchor "
-            "or chosen object first. Give columns=, or coding='last' if the choice is last."
-        )
+        what = f"{table.origin}: the header {listing(titles)} suggests another order"
+        raise ValueError(f"{what} than the anchor or choice first. See columns= and coding='last'.")
     order = [roles.index(role) for role in range(3)]
     warn(f"{table.origin}: columns are read in the order {listing([titles[k] for k in order])}.")
     return [columns[k] for k in order]
 
 
+def drop_idle_rows(table: Grid, columns: list[int], answers: int | None) -> Grid:
+    """Leave out the rows without objects, such as instructions, and trials that timed out."""
+    idle = ((kinds := table.kinds[:, columns]) < TEXT).all(axis=1)
+    if answers is not None:  # NA may be the name of the chosen object
+        named = (table.cells[:, columns] == table.cells[:, [answers]]) & (kinds > EMPTY)
+        idle |= (table.kinds[:, answers] < TEXT) & ~named.any(axis=1)
+    if idle.all():
+        raise ValueError(f"{table.origin}: no row has both objects and an answer.")
+    report_skipped(table, np.flatnonzero(idle), "a row without objects or without an answer")
+    return table[~idle]
+
+
 def number_objects(
     table: Grid, columns: list[int], first_index: int | None, guess_lines: bool
-) -> tuple[Grid, np.ndarray, list[str]]:
-    """Return the rows that name objects, each cell's object from 0, and the objects' names."""
-    idle = ~table.kinds[:, columns].any(axis=1)  # such as a page of instructions
-    if guess_lines and idle.any() and not idle.all():
-        report_skipped(table, np.flatnonzero(idle), "a row without objects")
-        table = table[~idle]
+) -> tuple[np.ndarray, list[str]]:
+    """Return each cell's object from 0, and the objects' names."""
     kinds = table.kinds[:, columns]
     table.refuse(kinds == EMPTY, columns, "the cell is empty")
     if (kinds > TEXT).mean() < 0.9 and TEXT in kinds:  # among numbers, a few words are slips
@@ -106,7 +112,7 @@ def number_objects(
     for row in np.flatnonzero(same)[:1]:
         shown = listing([names[index] for index in rows[row]])
         raise ValueError(f"{table.place(row)} compares an object or a pair with itself: {shown}.")
-    return table, rows, names
+    return rows, names
 
 
 def _doubt_names(table: Grid, rows: np.ndarray, names: list[str], guess_lines: bool) -> None:
@@ -122,14 +128,13 @@ def _doubt_names(table: Grid, rows: np.ndarray, names: list[str], guess_lines: b
     sizes, n_rows = np.bincount(groups), np.bincount(groups[rows[:, 0]])
     if guess_lines and width < sizes.max() <= n_rows.max() >= 0.8 * len(rows):
         for row in np.flatnonzero(sizes[groups[rows[:, 0]]] <= width)[:1]:
-            raise ValueError(
-                f"{table.place(row)} has names that meet no others: {table.quote(row)}. If it is "
-                "a header or a note, name it in skip_lines=; if a comparison, give skip_lines=[]."
-            )
+            what = f"{table.place(row)} has names that meet no others: {table.quote(row)}"
+            raise ValueError(f"{what}. Name it in skip_lines=, or keep it with skip_lines=[].")
 
 
 def _from_numbers(table: Grid, columns: list[int], first: int | None) -> tuple[np.ndarray, list]:
-    values = table.numbers(columns, ".")
+    table.settle_marks(columns, ".")
+    values = table.values[:, columns]
     valid = (values >= (first or 0)) & (values < 2**53) & (values == np.floor(values))
     table.refuse(~valid, columns, f"{{}} cannot number an object{', from 1' * bool(first)}")
     objects = used = np.sort(pd.unique(values.ravel())).astype(np.int64)
@@ -159,14 +164,13 @@ def read_choices(
         titles = [table.columns[j].lower() for j in options]
         matches = np.array([[word.lower() == title for title in titles] for word in words])
     signed = np.array([word.lower() in _CHOICES for word in words]) & (len(options) == 2)
+    if coding is None and "trial_type" in table.columns and {*words} <= {*"012"[: len(options)]}:
+        coding = "position-0"  # jsPsych's buttons
     if coding is None:
         coding = "yes-no" if signed.sum() > matches.sum() else "object"
         if coding == "yes-no" and {"0"} <= set(words) <= {"0", "1"}:
-            warn(
-                f"{table.origin}: column {table.columns[column]!r} holds only 0 and 1. 1 is read "
-                "as 'yes, the first option is closer' and 0 as 'no'; coding='yes-no' confirms it. "
-                "If 0 is the first button, as in jsPsych, give coding='position-0'."
-            )
+            read = f"{table.origin}: the answers are only 0 and 1, which are read as no and yes"
+            warn(f"{read}. Give coding='yes-no', or coding='position-0' if 0 is the first button.")
     expected = "is none of the objects that could be chosen"
     if "position" in coding:
         places = [str(int(coding[-1]) + k) for k in range(len(options))]

@@ -6,7 +6,6 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .._input.matrices import Matrix
 from .._input.parameters import check_option
 from ._names import clean
 
@@ -27,8 +26,7 @@ class Request:
     decimal: str | None = None
     # The column to read for each role, such as "labels" or "batch". Only labels can be found out.
     wanted: Mapping[str, str | None] = field(default_factory=dict)
-    mixed: Mapping[str, str] | None = None  # for TableViews, the stated kinds of columns
-    most_rows: float = np.inf
+    mixed: Sequence[str] | None = None  # keeps tables with text or gaps whole, and these columns
 
     def __post_init__(self) -> None:
         if self.decimal is not None:
@@ -43,14 +41,6 @@ class Request:
             for names in (self.drop, self.keep, self.select)
         )
 
-    def check_rows(self, n_rows: int, origin: object) -> None:
-        """Refuse a file by its shape, before its values are read."""
-        if n_rows > self.most_rows:
-            raise ValueError(
-                f"{origin} has {n_rows:,} rows, but a fit takes at most {self.most_rows:,}. Fit on "
-                "a sample, or give transpose=True if the objects are the columns."
-            )
-
 
 @dataclass(eq=False)
 class Source:
@@ -59,7 +49,7 @@ class Source:
     origin: str
     n_rows: int
     offered: list[str]  # what the request could have named
-    views: dict[str, Matrix] = field(default_factory=dict)
+    views: dict[str, Any] = field(default_factory=dict)
     feature_names: dict[str, Any] = field(default_factory=dict)
     present: dict[str, np.ndarray] = field(default_factory=dict)  # where a view has a mask
     labels: dict[str, list[str]] = field(default_factory=dict)  # by role; "" where a row has none
@@ -73,8 +63,6 @@ class Source:
 
 def as_title(argument: str, value: object) -> str | Literal[False] | None:
     """Check an argument that names a column, or is False for none, or None for "find out"."""
-    if isinstance(value, str):
-        return clean(value)
-    if value is None or value is False:
-        return value
+    if isinstance(value, str) or value is None or value is False:
+        return value and clean(value)
     raise TypeError(f"{argument} takes a name, such as 'column_1' for the first; got {value!r}.")

@@ -8,18 +8,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from .._input.views import presence_of
-from ..preprocessing import TableViews
-from ._files import stem
-from ._grid import Grid
+from ..preprocessing._column_kinds import guess_kinds
+from ._grid import Grid, pick_columns
 from ._header import find_table
 from ._messages import inform, listing, warn
 from ._names import is_counting, is_unnamed, label_columns, says_id, squeeze
-from ._numbers import EMPTY, MISSING, TEXT
+from ._numbers import EMPTY, MISSING, TEXT, are_plain
+from ._paths import stem
+from ._programs import set_aside
 from ._sheets import read_grids
 from ._source import Request, Source
 
 FEWEST_IDS = 5  # with fewer rows, whole numbers are distinct or consecutive by chance
+_INDEX = r"index|level_0|X[.\d]*|V1|column_1"
 _UNDO = "To have it as a feature, name it in keep="
 
 
@@ -29,7 +30,9 @@ def read_tables(path: Path, request: Request) -> list[Source]:
     selected = [title for title in request.select if title in grids]
     for title in selected or grids:
         grid, view = grids[title], title if len(grids) > 1 else stem(path)
-        if len(grids) == 1 or selected or (len(grid) > 2 and _is_useful(grid, request)):
+        titles = set(grid.text(0))
+        useful = grid.numeric.any() or label_columns(titles) or titles & {*request.wanted.values()}
+        if len(grids) == 1 or selected or (len(grid) > 2 and useful):
             sources.append(_read_table(find_table(grid, request), view, request))
             sources[-1].offered += [title for title in grids if title != stem(path) or selected]
         else:
@@ -40,61 +43,64 @@ def read_tables(path: Path, request: Request) -> list[Source]:
 
 
 def find_index(table: Grid) -> list[int]:
-    """The first columns, if they are row numbers that pandas or R left behind."""
+    """The columns of row numbers that pandas or R left behind."""
 
     def is_index(j: int) -> bool:
         title, whole = table.columns[j], _is_whole(table.values[:, j])
         untitled = table.has_header and is_unnamed(title)
-        cells = table.column(j) if whole or untitled else [""]
-        if not all(cell.replace(".", "", 1).isdecimal() for cell in cells):
+        cells = table.column(j) if untitled or (whole and re.fullmatch(_INDEX, title)) else [""]
+        if not (all(cells) and "".join(cells).replace(".", "").isdecimal()):
             return False
         distinct = len(set(cells)) == len(cells)
-        if untitled or title in ("index", "level_0", "__index_level_0__"):
+        if untitled or title in ("index", "level_0"):
             return distinct or bool(untitled and whole)
         # R's names for a column that had none, or a file without a header, before the real names.
         rising = len(cells) >= FEWEST_IDS and (np.diff(table.values[:, j]) > 0).all()
         names = set(table.cells[table.kinds[:, j + 1] == TEXT, j + 1])
-        made_up = re.fullmatch(r"X[.\d]*|V1|column_1", title)
-        return bool(made_up and rising and len(names) == len(cells))
+        return bool(rising and len(names) == len(cells))
 
-    return list(takewhile(is_index, range(table.width - 1)))
-
-
-def _is_useful(sheet: Grid, request: Request) -> bool:
-    titles = set(sheet.text(0))
-    return bool(sheet.numeric.any() or label_columns(titles) or titles & {*request.wanted.values()})
+    first = list(takewhile(is_index, range(table.width - 1)))
+    last = [j for j, title in enumerate(table.columns) if title.startswith("__index_level_")]
+    return sorted({*first, *last})  # Arrow keeps the index of pandas as a last column
 
 
 def _read_table(table: Grid, view: str, request: Request) -> Source:
     titles, mixed = table.columns, request.mixed is not None
     source = Source(table.origin, len(table), [*titles, *table.vectors])
     stated = {request.row_names, *request.wanted.values(), *request.drop}
-    free = ~pd.Index(titles).isin(stated)
+    stated |= {*set_aside(table, request)}
+    free, worded = ~pd.Index(titles).isin(stated), (table.kinds == TEXT).any(axis=0)
     kept = free & pd.Index(titles).isin([*request.keep, *(request.mixed or ())])
-    words = (table.kinds == TEXT).mean(axis=0)
-    numeric = free & table.numeric & (words < (0.02 if mixed else 1))  # 38, 40, XL are categories
-    used = numeric | (free & (words > 0))
+    numeric, mark = free & table.numeric, table.likely_mark()
+    if mixed:  # all but plain numbers are left to TableViews, as they were written
+        numbers = (c[k > MISSING] for c, k in zip(table.cells.T, table.kinds.T, strict=True))
+        numeric &= ~worded & [bool(request.decimal) or are_plain(cells, mark) for cells in numbers]
+    used = free & (worded | table.numeric)
     empty = [j for j in np.flatnonzero(free & ~used) if not is_unnamed(titles[j])]
-    table.values[:, numeric] = table.numbers(np.flatnonzero(numeric).tolist(), request.decimal)
+    table.settle_marks(np.flatnonzero(numeric).tolist(), request.decimal)
     table.refuse(np.isinf(table.values) & numeric, range(table.width), "{} is not finite")
 
     used[_take_names(table, used & ~kept, numeric, source, request)] = False
     used[_take_labels(table, used & ~kept, numeric, source, request)] = False
+    filled = table.kinds[:, used] > MISSING  # a table of numbers alone is one view in any case
+    mixed = mixed and ((used & ~numeric).any() or (filled != filled[:, :1]).any())
     if not (mixed or request.transpose) and (guessed := used & numeric & ~kept).any():
         _doubt_features(table, np.flatnonzero(guessed), source, request)
     unused = [*empty, *np.flatnonzero(used & ~numeric & (not mixed))]
-    if refused := [titles[j] for j in unused if kept[j]]:
+    if refused := [titles[j] for j in unused if titles[j] in request.keep]:
         raise ValueError(f"{table.origin}: {listing(refused)} has no numbers to keep.")
     if shown := listing([f"{titles[j]} ({table.cells[0, j][:20] or 'empty'})" for j in unused]):
         warn(f"{table.origin}: left out, as text or empty: {shown}. See TableViews (--mixed).")
 
     columns = np.flatnonzero(used & numeric).tolist()
     if request.transpose and columns:
-        views, features = {view: _read_view(table, columns, 0).T.copy()}, {view: source.names}
+        views, features = {view: _read_view(table, columns, 0).T}, {view: source.names}
         names = [titles[j] for j in columns] if table.has_header else None
         return Source(table.origin, len(columns), source.offered, views, features, names=names)
-    if mixed and used.any():
-        _add_mixed_views(table, np.flatnonzero(used).tolist(), numeric, source, request)
+    if mixed:
+        cells = (table.values[:, j] if numeric[j] else table.column(j) for j in used.nonzero()[0])
+        source.views[view] = pd.DataFrame(dict(enumerate(cells)))
+        source.feature_names[view] = pd.Index(titles)[used].tolist()
     elif columns:
         by_prefix, groups = all("__" in titles[j].strip("_") for j in columns), defaultdict(list)
         for j in columns:
@@ -121,19 +127,21 @@ def _take_names(
         usable = [j for j in index if len(set(table.column(j))) == len(table)][-1:]
         source.index = table.column(usable[0]) if usable else None
         ranks = dict.fromkeys(usable, (True, True, True))
+        keys = []  # features of a mixed table, which pair rows if another file has them too
         for j in sorted([*np.flatnonzero(free & ~numeric).tolist(), *ids]):
-            cells, announced = table.column(j), says_id(titles[j])
-            # In a mixed table, distinct text is a feature unless it is called an id.
-            feature = request.mixed is not None and not (announced or is_unnamed(titles[j]))
-            if j not in ids and (feature or (j and label_columns([titles[j]]))):
-                continue
+            cells, announced = table.column(j), says_id(title := titles[j])
             distinct, is_date = len(set(cells)) / len(cells), re.match(r"\d{4}-\d\d-", cells[0])
-            if distinct == 1 or (distinct > 0.5 and (j == len(index) or announced)):
-                evident = announced or (j == 0 and not is_date)
-                ranks[j] = (not ids.get(j, True), distinct < 0.9, not evident)
+            enough = distinct == 1 or (distinct > 0.5 and (j == len(index) or announced))
+            evident = j in ids or announced or is_unnamed(title) or request.mixed is None
+            if not evident and guess_kinds(pd.DataFrame({title: cells}))[title][0] != "identifier":
+                keys += [j] * (distinct == 1)
+            elif (j in ids or not (j and label_columns([title]))) and enough:
+                first = announced or (j == 0 and not is_date)
+                ranks[j] = (not ids.get(j, True), distinct < 0.9, not first)
         names = next(iter(best := sorted(ranks, key=lambda j: (j in index, ranks[j]))), None)
-        if len(best) > 1 and best[1] not in index and is_counting(table.column(best[0])):
-            source.spare = table.column(best[1])
+        spares = [j for j in [*best[1:], *keys] if j not in index]
+        if spares and (names is None or names in index or is_counting(table.column(names))):
+            source.spare = table.column(spares[0])
     for j in [*index, *ids]:
         evident = says_id(titles[j]) or (table.has_header and is_unnamed(titles[j]))
         if j != names or not (evident and ids.get(j, titles[j] != "index")):
@@ -154,7 +162,9 @@ def _find_ids(table: Grid, numeric: np.ndarray, request: Request) -> dict[int, b
     counts = whole.sum() == numeric.sum() > 2  # among word counts, "cell" and "no" are features
     # Among hundreds of columns, one counts a few rows by chance.
     by_chance = len(table) < FEWEST_IDS * (1 if numeric.sum() < 100 else 3)
-    for j in np.flatnonzero(whole).tolist():
+    some = np.sort(table.values[:50], axis=0)  # a glance rules out most of thousands of counts
+    varied = 2 * np.count_nonzero(np.diff(some, axis=0), axis=0) >= len(some) - 1
+    for j in (j for j in np.flatnonzero(whole).tolist() if varied[j] or says_id(table.columns[j])):
         title, cells = table.columns[j], table.column(j)  # as text: long ids round to one float
         distinct = len(set(cells)) / len(cells)
         padded = distinct > 0.5 and any(cell[:1] == "0" and cell[1:].isdigit() for cell in cells)
@@ -198,7 +208,7 @@ def _take_labels(
 
 
 def _is_whole(values: np.ndarray) -> np.ndarray:
-    return ~(values > np.floor(values)).any(axis=0)
+    return ~(values[:200] > np.floor(values[:200])).any(axis=0)
 
 
 def _could_be_classes(values: np.ndarray) -> bool:
@@ -208,7 +218,7 @@ def _could_be_classes(values: np.ndarray) -> bool:
 
 def _doubt_features(table: Grid, columns: np.ndarray, source: Source, request: Request) -> None:
     """Warn of features that might be ids, or classes."""
-    values, edges = table.values[:, columns], sorted({0, len(columns) - 1})
+    values, edges = pick_columns(table.values, columns), sorted({0, len(columns) - 1})
     whole, titles = _is_whole(values), np.array(table.columns, object)[columns]
     rising = np.all(values[1:] > values[:-1], axis=0) & (len(columns) < 100 or len(table) > 12)
     if unnamed := source.names in (None, source.index):
@@ -225,7 +235,7 @@ def _doubt_features(table: Grid, columns: np.ndarray, source: Source, request: R
     unlabelled = request.wanted.get("labels", "") is None and "labels" not in source.labels
     lows, highs = np.fmin.reduce(values), np.fmax.reduce(values)
     for k in edges if unlabelled else ():
-        counted = lows[k] <= 1 < pd.Series(values[:, k]).nunique() >= highs[k]
+        counted = whole[k] and lows[k] <= 1 < pd.Series(values[:, k]).nunique() >= highs[k]
         alone = ((lows == lows[k]) & (highs == highs[k])).sum() == 1 < len(columns)
         stands_out = whole.mean() < 0.5 or (alone and not table.has_header)
         if counted and stands_out and _could_be_classes(values[:, k]):
@@ -235,26 +245,11 @@ def _doubt_features(table: Grid, columns: np.ndarray, source: Source, request: R
 
 def _read_view(table: Grid, columns: list[int], axis: int | tuple[()]) -> np.ndarray:
     """The values of these columns, which may be missing only all along ``axis``."""
-    kinds = table.kinds[:, columns]
+    kinds = pick_columns(table.kinds, columns)
     advice = "To leave it out, see row_names=, labels=, drop= and skip_lines="
     table.refuse(kinds == TEXT, columns, f"{{}} is not a number. {advice}")
     partly = (kinds > TEXT).any(axis=axis, keepdims=True)
-    advice = "Fill it in, or name the column in drop=; only a row without any value lacks a view"
+    advice = "Fill it in, name the column in drop=, or see TableViews (--mixed)"
     table.refuse(partly & (kinds == EMPTY), columns, f"the cell is empty. {advice}")
     table.refuse(partly & (kinds == MISSING), columns, f"{{}} is no value. {advice}")
-    return table.values.take(columns, axis=1)
-
-
-def _add_mixed_views(
-    table: Grid, columns: list[int], numeric: np.ndarray, source: Source, request: Request
-) -> None:
-    frame = {}
-    for j in columns:
-        cells = _read_view(table, [j], ()).ravel() if numeric[j] else table.column(j)
-        frame[table.columns[j]] = pd.Series(cells).mask(table.kinds[:, j] < TEXT)
-    step = TableViews({k: kind for k, kind in (request.mixed or {}).items() if k in frame})
-    views = step.fit_transform(pd.DataFrame(frame))
-    inform(f"{table.origin}:\n{step.columns_.to_string()}")
-    source.views = dict(zip(views.view_names, views.arrays, strict=True))
-    source.present = dict(zip(views.view_names, presence_of(views).T, strict=True))
-    source.feature_names = dict(zip(views.view_names, views.feature_names, strict=True))
+    return pick_columns(table.values, columns)

@@ -8,22 +8,24 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from .._input.matrices import MOST_ROWS, Matrix, as_matrix, take_rows
+from .._input.matrices import Matrix, as_matrix, is_table, take_rows
+from .._input.pairing import pair_views
 from .._input.views import Views
 from ._align import align
 from ._annotated import read_annotated
 from ._arrays import read_arrays
-from ._files import ARRAYS, CELLS, FilePath, check_file, suffix
 from ._labels import merge_labels, read_label_file
 from ._messages import listing, warn
 from ._names import clean, first_repeat
+from ._paths import ARRAYS, CELLS, TENX, FilePath, check_file, suffix
 from ._source import Request, Source, as_title
 from ._tables import read_tables
+from ._tenx import read_tenx
 
 _READERS = dict.fromkeys(ARRAYS, read_arrays) | dict.fromkeys(CELLS, read_annotated)
-Column = FilePath | Literal[False] | None
+_READERS |= dict.fromkeys(TENX, read_tenx)
+Given = FilePath | Literal[False] | None
 
 
 class LoadedViews(NamedTuple):
@@ -36,7 +38,7 @@ class LoadedViews(NamedTuple):
 
 def load_views(
     *paths: FilePath,
-    labels: Column = None,
+    labels: Given = None,
     batch: FilePath | None = None,
     row_names: str | Literal[False] | None = None,
     drop: str | Sequence[str] = (),
@@ -51,68 +53,44 @@ def load_views(
 ) -> LoadedViews:
     """Read one file per view, or one file that holds them all.
 
-    Rows are matched across files by name. A row that a file lacks is kept, and marked in
-    ``views.mask``. Whatever is left out or open to doubt gives a warning; what was understood
-    goes to the logger ``skhier.io`` at level INFO. Nothing is ever unpickled.
+    Rows are matched by name, and one that a file lacks is marked in ``views.mask``. Whatever is
+    left out or open to doubt gives a warning. :doc:`/files` has the formats and the rules.
 
     Parameters
     ----------
     *paths : path
-        Delimited text such as CSV (also compressed), ``.xlsx``, ``.parquet``, ``.npy``,
-        ``.npz``, ``.mtx``, ``.mat``, ``.h5ad``, ``.h5mu``, or Cell Ranger's ``.h5`` or folder.
-    labels : str, path or False, optional
-        The column, variable, file or ``"FILE:COLUMN"`` with true classes, which stay out of the
-        features. By default one with a name like ``label`` or ``class``. False looks for none.
-    batch : str or path, optional
-        In the same forms, each row's donor, site or seller. It becomes ``views.batch``.
+        Delimited text, Excel, Parquet, NumPy, Matrix Market, MATLAB, AnnData, MuData or 10x.
+    labels, batch : str, path or False, optional
+        The column, variable, file or ``"FILE:COLUMN"`` with the true classes, and with each row's
+        donor or site. Labels are looked for under names like ``class``, unless they are False.
     row_names : str or False, optional
-        The column or variable that names the rows. By default it is looked for. With False,
-        rows are paired by position and a column of numeric ids is a feature.
-    drop : str or sequence of str, optional
-        Columns or variables to leave out. Without a header, columns are called ``column_1``,
-        ``column_2`` and so on.
-    keep : str or sequence of str, optional
-        Columns or variables that are features, though they look like an index, ids, labels, a
-        mask or a copy.
+        The column or variable that names the rows. False looks for none, and pairs by position.
+    drop, keep : str or sequence of str, optional
+        Columns or variables to leave out, and to use though they look like no features.
     select : str or sequence of str, optional
-        The sheets, variables, modalities, layers or embeddings to use. By default every sheet
-        or matrix, and ``X`` of every modality.
+        The sheets, variables, modalities, samples, layers or embeddings to use.
     layer : str or dict, optional
-        The layer or ``obsm`` entry to read from AnnData in place of ``X``, or a dict with one
-        for each of some views.
-    header : bool, optional
-        Whether tables have a row of column names. By default this is found out for each.
+        The layer or ``obsm`` entry to read in place of ``X``, or one for each of some views.
+    header, transpose : bool, optional
+        Whether tables have a row of column names, and whether the objects are the columns.
     skip_lines : sequence of int, optional
-        The lines of each table to leave out, counted from 1. By default these are further header
-        lines, totals and footnotes. If it is given, even empty, no other line below the header is.
-    transpose : bool, optional
-        Whether the objects are the columns. By default they are the rows, unless the shapes in
-        a file of several arrays show otherwise. AnnData is never transposed.
-    decimal : {".", ","}, optional
-        The decimal mark, for tables whose numbers do not prove it.
-    encoding : str, optional
-        The encoding of text files that are neither Unicode nor Western European.
+        The lines to leave out, from 1. No other line below the header is then skipped.
+    decimal, encoding : str, optional
+        The decimal mark, and the encoding of text that is neither Unicode nor Western European.
 
     Returns
     -------
     views : Views
-        Ready for ``fit``, with the names of the views, rows and features.
     target : ndarray of shape (n_rows,) or None
         Integers if every label is one. Else strings, with ``""`` for a row that has none.
     names : tuple of str or None
-        The row names.
 
     Examples
     --------
-    >>> import pathlib, tempfile
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     size, diet = pathlib.Path(folder, "size.csv"), pathlib.Path(folder, "diet.csv")
-    ...     _ = size.write_text("name,mass,length,class\\nowl,1.2,40,bird\\ncod,9.5,90,fish\\n")
-    ...     _ = diet.write_text("name;meat\\ncod;0,9\\nowl;1,0\\n")
-    ...     views, target, names = load_views(size, diet)
-    >>> views
-    Views(2 rows; size: 2, diet: 1)
-    >>> names, target.tolist(), views["diet"].tolist()
+    >>> from tempfile import mkdtemp
+    >>> _ = (path := Path(mkdtemp(), "a.csv")).write_text("id;x;y\\nowl;1,0;bird\\ncod;0,9;fish")
+    >>> views, target, names = load_views(path)
+    >>> names, target.tolist(), views["a"].tolist()
     (('owl', 'cod'), ['bird', 'fish'], [[1.0], [0.9]])
     """
     choices = header, skip_lines, encoding, row_names, drop, keep, select, layer, transpose, decimal
@@ -121,12 +99,12 @@ def load_views(
 
 
 def read_files(
-    paths: Sequence[FilePath], request: Request, roles: Mapping[str, Column]
+    paths: Sequence[FilePath], request: Request, roles: Mapping[str, Given]
 ) -> tuple[Views, dict[str, np.ndarray]]:
     """Return the views, and for each role that is not False its column, if one is found."""
     if not (files := [check_file(path) for path in paths]):
         raise ValueError("Give at least one file.")
-    if (repeat := first_repeat(str(file.resolve()) for file in files)) is not None:
+    if (repeat := first_repeat([str(file.resolve()) for file in files])) is not None:
         raise ValueError(f"{repeat} is given twice.")
     places = {role: split_labels(given) for role, given in roles.items() if given is not False}
     # A column of one of the files is read with the views, which must leave it out.
@@ -154,7 +132,7 @@ def read_files(
     return views, columns
 
 
-def split_labels(labels: Column) -> tuple[Path | None, str | None]:
+def split_labels(labels: Given) -> tuple[Path | None, str | None]:
     """Tell a file, ``FILE:COLUMN`` and a column apart, and return the file and the column."""
     if isinstance(labels, os.PathLike):
         return check_file(labels), None
@@ -170,7 +148,7 @@ def _check_request(request: Request, sources: list[Source], files: list[Path]) -
     asked: list[tuple[str, Any]] = [*request.wanted.items(), ("row_names", request.row_names)]
     asked += [(key, name) for key in ("drop", "keep", "select") for name in getattr(request, key)]
     asked += [("layer", view) for view in request.layer or () if not isinstance(request.layer, str)]
-    for option, name in [*asked, *(("column-kinds", title) for title in request.mixed or ())]:
+    for option, name in asked:
         if isinstance(name, str) and name not in offered:
             noun = "file, column or variable" if option in request.wanted else "column or part"
             only = listing(list(offered), 12)
@@ -185,22 +163,23 @@ def _assemble(sources: list[Source]) -> Views:
     """Put the rows of every view in one order. Those that it lacks are NaN, or empty if sparse."""
     names, matrices, features, present = align(sources), dict[str, Matrix](), [], []
     for source in sources:
+        own = None if source.names in (None, names) else pd.Index(source.names)
+        rows = None if own is None else pair_views({"": own}, pd.Index(names), partial=True)[1][""]
         if source.doubt:
             warn(source.doubt)
-        for title, stored in source.views.items():
-            matrix = as_matrix(stored, f"{title!r} in {source.origin}")
-            present.append(_has_values(matrix) & source.present.get(title, True))
-            if source.names not in (None, names):
-                rows = pd.Index(source.names).get_indexer(names)
-                matrix, present[-1] = take_rows(matrix, rows), present[-1][rows] & (rows >= 0)
-                if rows.min() < 0 and not sparse.issparse(matrix):
-                    matrix = np.where(rows[:, None] < 0, np.float32("nan"), matrix)
+        for title, view in source.views.items():
+            view = view if is_table(view) else as_matrix(view, f"{title!r} in {source.origin}")
+            present.append(_has_values(view) & source.present.get(title, True))
+            if rows is not None:
+                view, present[-1] = take_rows(view, rows), present[-1][rows] & (rows >= 0)
+                if rows.min() < 0 and isinstance(view, np.ndarray):
+                    view = np.where(rows[:, None] < 0, np.float32("nan"), view)
             spellings = (f"{title}_{k}" if k > 1 else title for k in range(1, len(matrices) + 2))
-            matrices[next(name for name in spellings if name not in matrices)] = matrix
+            matrices[next(name for name in spellings if name not in matrices)] = view
             features.append(tuple(source.feature_names.get(title) or ()) or None)
     mask = np.column_stack(present)
     views = Views(matrices, row_names=names, mask=None if mask.all() else mask)
-    views.feature_names = tuple(features)
+    views.arrays, views.feature_names = tuple(matrices.values()), tuple(features)
     for name, lacking in zip(matrices, ~mask.T & mask.any(axis=1), strict=True):
         if lacking.any():
             described = _describe_rows(views, lacking)
@@ -208,12 +187,11 @@ def _assemble(sources: list[Source]) -> Views:
     return views
 
 
-def _has_values(matrix: Matrix) -> np.ndarray:
-    """Reads one column, so that a mapped file that is too large to fit is not read for nothing."""
-    if sparse.issparse(matrix) or matrix.dtype.kind != "f" or matrix.shape[0] > MOST_ROWS:
-        return np.ones(matrix.shape[0], bool)
-    present = ~np.isnan(matrix[:, 0])
-    present[~present] = ~np.isnan(matrix[~present]).all(axis=1)
+def _has_values(view: Matrix) -> np.ndarray:
+    if not isinstance(view, np.ndarray) or view.dtype.kind != "f":
+        return np.ones(view.shape[0], bool)
+    present = ~np.isnan(view[:, 0])  # most of a mapped file need not be read
+    present[~present] = ~np.isnan(view[~present]).all(axis=1)
     return present
 
 

@@ -266,7 +266,7 @@ def test_other_formats_are_refused_by_their_headers(run, name):
 
 
 def test_a_text_table_is_refused_before_its_cells_are_cut(run, monkeypatch):
-    monkeypatch.setattr("skhier.cli._reading.MOST_ROWS", 12)
+    monkeypatch.setattr("skhier.cli._sizes.MOST_ROWS", 12)
     Path("rna.csv").write_text("x,y\n\n" + '"a\nb",1\n' * 13 + '"')
     assert "has 14 rows" in run("fit rna.csv --no-picture", 2).err
     run("fit protein.csv --method mhc --no-picture")
@@ -291,7 +291,7 @@ def test_comparisons_given_as_features_are_noticed(run):
     [
         ("", "CMHHC", {"random_state": 0, "device": "auto", "verbose": False}),
         ("--tau 0.25 --k-pos=3 --seed 4", "CMHHC", {"tau": 0.25, "k_pos": 3, "random_state": 4}),
-        ("--view_weights 1,2 --verbose", "CMHHC", {"view_weights": (1, 2), "verbose": True}),
+        ("--view-weights 1,2 --verbose", "CMHHC", {"view_weights": (1, 2), "verbose": True}),
         ("--scaling none", "CMHHC", {"scaling": "none"}),
         ("--scaling counts,none", "CMHHC", {"scaling": ["counts", "none"]}),
         ("--scaling rna=none", "CMHHC", {"scaling": {"rna": "none"}}),

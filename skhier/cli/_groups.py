@@ -1,0 +1,125 @@
+"""A taxonomy as files and as a report, for every command that makes or changes one."""
+
+import os
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from .. import Taxonomy, save
+from .._files import open_text
+from .._taxonomy.contents import label_rows
+from .._taxonomy.describing import list_markers
+from ..io import load_views
+from ..io._paths import CELLS, check_file, suffix
+from ._options import LABELS_HELP, Parser
+from ._output import Output, write_stdout
+from ._reading import Rows, read_labels_option
+from ._saved import ENCODER_FILE, TAXONOMY_FILE, TAXONOMY_FILES, load_encoder
+from ._writers import check_matplotlib, format_csv, format_groups, write_csv, write_picture
+
+_RATINGS = ["support", "separation", "stability"]
+
+
+def add_group_options(parser: Parser) -> None:
+    """Add the options of ``write_groups``."""
+    add = parser.add_argument
+    add(
+        "--rename",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("PATH", "NAME"),
+        help="give a group a name of your own; may be repeated",
+    )
+    add("--labels", help=f"{LABELS_HELP}; shown in taxonomy.html")
+    add("--coordinates", metavar="FILE|KEY", help="the map: two columns, or an entry of obsm")
+    add("--no-map", dest="coordinates", action="store_const", const=False, help="draw no map")
+    add("--no-picture", action="store_true", help="write no taxonomy.png, which needs matplotlib")
+
+
+def check_group_options(arguments: Namespace) -> None:
+    """Raise before any work if a picture or the map's file cannot be had."""
+    if not arguments.no_picture:
+        check_matplotlib("give --no-picture")
+    arguments.points = _read_coordinates(arguments)
+
+
+def list_files(source: Path, folder: Path) -> tuple[str, ...]:
+    """The files of a taxonomy in that folder. Away from its source, it needs the encoder too."""
+    moves = source.parent.resolve() != folder.resolve() and load_encoder(source) is not None
+    return TAXONOMY_FILES + (ENCODER_FILE,) * moves
+
+
+def text_role(arguments: Namespace) -> dict[str, str]:
+    """``--texts`` as a column to read with the rows, unless it is a file of lines."""
+    given = arguments.texts
+    return {"texts": given} if given and suffix(Path(given)) != ".txt" else {}
+
+
+def read_texts(rows: Rows, arguments: Namespace) -> list[str] | None:
+    """Each row's text, if ``--texts`` was given."""
+    if not arguments.texts or text_role(arguments):
+        return list(map(str, rows.columns["texts"])) if "texts" in rows.columns else None
+    with open_text(check_file(arguments.texts), arguments.encoding) as file:
+        return [line.strip() for line in file]
+
+
+def write_groups(
+    taxonomy: Taxonomy, folder: Path, output: Output, arguments: Namespace, rows: Rows
+) -> None:
+    """Rename what was asked for, and write every file of the taxonomy into the folder."""
+    groups = (taxonomy.rename(dict(arguments.rename)) if arguments.rename else taxonomy).groups_
+    tree, markers = taxonomy.dendrogram_, list_markers(groups)
+    save(taxonomy, folder / TAXONOMY_FILE)
+    if rows.encoder is not None and ENCODER_FILE in output.names:
+        save(rows.encoder, folder / ENCODER_FILE)
+    table = groups[["path", "name", "level", "size", *_RATINGS]].to_dict("list")
+    table["typical_rows"] = ["; ".join(map(str, names)) for names in groups["typical_rows"]]
+    if any(any(texts or ()) for texts in groups["typical_texts"]):
+        table["typical_texts"] = [
+            " | ".join(filter(None, t or ())) for t in groups["typical_texts"]
+        ]
+    write_csv(format_csv(table | {"id": groups["id"]}), folder / "groups.csv")
+    write_csv(format_csv(markers.to_dict("list")), folder / "markers.csv")
+    write_csv(format_groups(tree, label_rows(taxonomy)), folder / "levels.csv")
+    taxonomy.to_newick(folder / "taxonomy.nwk")
+    if (labels := rows.columns.get("labels")) is None:
+        labels = read_labels_option(arguments.labels, tree.names or tree.n_leaves)
+    title = ", ".join(Path(path).name for path in getattr(arguments, "files", ())) or "Taxonomy"
+    taxonomy.to_html(
+        folder / "taxonomy.html", labels=labels, coordinates=arguments.points, title=title
+    )
+    if (
+        rows.X is not None
+        and not arguments.no_picture
+        and len(list_markers(groups[groups["level"] == 1]))
+    ):
+        write_picture("heatmap", folder / "taxonomy.png", taxonomy, rows.X)
+
+
+def report_groups(taxonomy: Taxonomy) -> None:
+    """Print a line for each group."""
+    lines = []
+    for group in taxonomy.groups_.to_dict("records"):
+        ratings = (f", {name} {group[name]:.2f}" for name in _RATINGS if pd.notna(group[name]))
+        lines.append(
+            f"{'  ' * group['path'].count('.')}{group['path']}  {' '.join(group['name'].split())}  "
+            f"({group['size']:,} rows{''.join(ratings)})\n"
+        )
+    write_stdout("".join(lines))
+
+
+def _read_coordinates(arguments: Namespace) -> Any:
+    if not (given := arguments.coordinates):
+        return given
+    if os.path.isfile(os.path.expanduser(given)):
+        views, _, names = load_views(given, labels=False)
+    elif cells := [f for f in getattr(arguments, "files", ()) if suffix(Path(f)) in CELLS]:
+        views, _, names = load_views(cells[0], labels=False, select=given)
+    else:
+        raise FileNotFoundError(f"--coordinates: there is no file {given}, and no .h5ad file.")
+    if views.shape[1] not in (2, 3):
+        raise ValueError(f"--coordinates needs two columns, but {given} has {views.shape[1]}.")
+    return views.arrays[0][:, :2] if names is None else pd.DataFrame(views.arrays[0][:, :2], names)
