@@ -68,7 +68,7 @@ print(taxonomy.changes_.to_string(index=False))
 # The curator names what is new, and moves the ones that are filed under other digits.
 merge_and_name(taxonomy)
 seen = digits[list(taxonomy.dendrogram_.names)]
-taxonomy.assign(seen == 1, to="digit 1")
+taxonomy.assign(seen == 1, to=count_digits(taxonomy)[1].idxmax())
 
 taxonomy.update(images.loc[third])
 print(taxonomy.changes_.to_string(index=False))
@@ -77,7 +77,7 @@ print(taxonomy.changes_.to_string(index=False))
 # The last images brought the sixes. The curator names them, and parts two ways to write a seven.
 merge_and_name(taxonomy)
 print(count_digits(taxonomy))
-taxonomy.split("digit 7", n_groups=2)
+taxonomy.split(count_digits(taxonomy)[7].idxmax(), n_groups=2)
 print(taxonomy.edits_[["action", "description"]].tail().to_string())
 
 # %%
