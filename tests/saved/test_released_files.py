@@ -95,3 +95,8 @@ def test_loading_does_not_import_torch():
     )
     paths = [str(FOLDER / f"{name}.skhier") for name in KEPT]
     assert subprocess.check_output([sys.executable, "-c", script, *paths], text=True) == "False\n"
+
+
+def test_the_old_modules_cost_a_bare_import_nothing():
+    script = "import sys, skhier; print('numpy' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"

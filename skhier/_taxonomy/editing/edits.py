@@ -50,13 +50,16 @@ class Editor:
 
     def rename(self, names: Mapping[Any, str]) -> tuple[list[int], str]:
         """Give groups these names."""
+        if not hasattr(names, "items"):
+            raise TypeError(f"rename takes a dict, as in {{'2.1': 'T cells'}}; got {names!r}.")
         given = {self.find(key): _check_name(name, key) for key, name in names.items()}
         self.draft.names |= given
         return list(given), "; ".join(f"{self._call(g)} to {name!r}" for g, name in given.items())
 
     def merge(self, groups: Sequence[Any], name: str | None = None) -> tuple[list[int], str]:
         """Join groups into one."""
-        ids = list(dict.fromkeys(map(self.find, np.atleast_1d(np.array(groups, object)))))
+        listed = list(groups) if pd.api.types.is_list_like(groups) else [groups]
+        ids = list(dict.fromkeys(map(self.find, listed)))
         if len(ids) < 2:
             raise ValueError(f"merge needs a list of at least two groups; got {groups!r}.")
         for group in ids:
@@ -65,7 +68,7 @@ class Editor:
                     f"Cannot merge {self._call(group)} with {self._call(min(inner))}, which lies "
                     "inside it."
                 )
-        self.draft.merge(ids, None if name is None else _check_name(name, groups[0]))
+        self.draft.merge(ids, None if name is None else _check_name(name, listed[0]))
         return ids, " and ".join(map(self._call, ids))
 
     def split(self, group: Any, n_groups: int | str = "auto") -> tuple[list[int], str]:
