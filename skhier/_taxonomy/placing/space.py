@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..._input.blocks import is_lazy
-from ..._input.gate import check_values
+from ..._input.validation import check_values
 from ..._input.schema import Schema, conform_views, schema_of
 from ..._input.views import Views
 from ..._reduction.points import Projection, fit_points

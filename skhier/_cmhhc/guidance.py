@@ -1,0 +1,145 @@
+"""Link the rows again, by the chance that they share the classes that the user knows for some."""
+
+import numpy as np
+from scipy import optimize, sparse
+from scipy.cluster.hierarchy import linkage
+from scipy.spatial.distance import squareform
+from scipy.special import expit, logit
+from sklearn.metrics import euclidean_distances
+
+from .._tree.assemble import merge_along_gaps
+from .._tree.merges import LeafLayout, lay_out_leaves
+from .class_chances import Likeness, heed_labels, predict_classes, row_runs
+
+# The labelled rows that each level's classifier learns from, in cubic time, and those whose pairs
+# say how far to trust it.
+_MOST_TAUGHT, _MOST_PAIRED = 1500, 400
+# So many rows are linked exactly, in quadratic time. Each other row goes with the nearest of them.
+_MOST_LINKED = 3000
+# What closeness in the unguided tree counts for, beside one chance for each level. It orders the
+# rows within a class, and the classes that have no label.
+_UNGUIDED = 0.2
+# Higher chances count as equal, or a class's own subgroups would be sorted by how sure they are.
+_SURE = 0.85
+# Labels are counted among as many neighbours as hold this many on average. A row is guided in full
+# if they are as dense around it as around all but this share of the labelled rows.
+_LABELS_AROUND, _SPARSE_SHARE = 4, 0.2
+
+
+def guide_tree(
+    children: np.ndarray, vectors: np.ndarray, known: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Return the children of the guided tree, in the order of merging.
+
+    ``known`` holds (n_levels, n) class numbers, with -1 where there is none. At each level, each
+    two rows get a chance of being in one class. Average linkage on the sum of those chances keeps
+    sure rows together, and adds doubtful ones later. Time and memory are linear in the rows, and do
+    not grow with the classes.
+    """
+    levels = [classes for classes in known if classes.max() >= 0]
+    if not levels:
+        return children
+    likeness = Likeness.of(children, vectors)
+    linked = _choose_linked(np.max(levels, axis=0) >= 0, rng)
+    closeness, cosines = likeness.compare(linked, linked)
+    similarity, chances = _UNGUIDED * closeness**1.5, []
+    for classes in levels:
+        labelled = rng.permutation(np.flatnonzero(classes >= 0))
+        predicted = predict_classes(likeness, classes, labelled[:_MOST_TAUGHT])
+        chances.append(heed_labels(predicted, classes))
+        shared, has_label = _share_class(chances[-1][linked]), classes[linked] >= 0
+        evidence = closeness, cosines, _log_odds(shared)
+        plain, guided = (
+            expit(w[0] + sum(map(np.multiply, w[1:], evidence)))
+            for w in _weigh_evidence(likeness, predicted, classes, labelled[:_MOST_PAIRED])
+        )
+        cover = _measure_cover(closeness + cosines, has_label)
+        # Where many classes have one label, many more have none (Good and Turing's estimate).
+        seen = np.mean(np.bincount(classes[labelled])[classes[labelled]] > 1, dtype=np.float32)
+        same = seen**2 * (plain + np.outer(cover, cover) * (guided - plain)).clip(0, _SURE)
+        both = np.ix_(has_label, has_label)
+        same[both] = np.maximum(same[both], shared[both] / 2)
+        similarity += same
+    top = linkage(squareform(similarity.max() - similarity, checks=False), "average")
+    cells = _find_cells(sparse.hstack(chances, format="csr"), likeness.vectors, linked)
+    return _hang_cells(lay_out_leaves(top[:, :2].astype(np.intp)), cells, likeness.layout)
+
+
+def _choose_linked(has_label: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Draw the rows to link, of which up to a third are drawn for their labels."""
+    order = rng.permutation(len(has_label))
+    first = order[has_label[order]][: _MOST_LINKED // 3]
+    return np.sort(np.append(first, order[~np.isin(order, first)])[:_MOST_LINKED])
+
+
+def _weigh_evidence(
+    likeness: Likeness, predicted: sparse.csr_array, classes: np.ndarray, rows: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Learn from pairs of labelled rows what says that two rows share a class.
+
+    Return the intercept and the slopes of closeness and cosine, without the classifier's log-odds
+    and with them. So a classifier that is no better than the tree gets no say.
+    """
+    shared, pairs = _log_odds(_share_class(predicted[rows])), np.triu_indices(len(rows), 1)
+    evidence = np.array([np.ones_like(shared), *likeness.compare(rows, rows), shared])[:, *pairs]
+    same = (classes[rows, None] == classes[rows])[pairs]
+    return _regress(evidence[:3], same), _regress(evidence, same)
+
+
+def _measure_cover(similarity: np.ndarray, has_label: np.ndarray) -> np.ndarray:
+    """Return each row's chance of being in a class that has labels.
+
+    If labels were given at random, their density around a row says nothing about whether it has
+    one, and all rows get 1. Otherwise some classes were left out, and the classifier would tear
+    them apart.
+    """
+    n, rate = len(has_label), has_label.mean()
+    if rate in (0, 1):
+        return np.ones(n, np.float32)
+    np.fill_diagonal(similarity, -np.inf)
+    k = int(min(_LABELS_AROUND / rate, n // 4 + 1))
+    around = has_label[np.argpartition(-similarity, k - 1, axis=1)[:, :k]].mean(axis=1)
+    evidence = np.array([np.ones(n), np.log(around / rate + 0.2)])
+    rates = expit(_regress(evidence, has_label) @ evidence)
+    cover = (rates / np.quantile(rates[has_label], _SPARSE_SHARE)).clip(0, 1) ** 2
+    return np.maximum(cover, has_label).astype(np.float32)
+
+
+def _regress(evidence: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
+    """Fit a logistic regression with a unit ridge and no negative slope. Row 0 is all ones."""
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        odds, slopes = weights @ evidence, np.append(0, weights[1:])
+        value = np.sum(np.logaddexp(0, odds) - outcomes * odds) + slopes @ slopes / 2
+        return value, evidence @ (expit(odds) - outcomes) + slopes
+
+    start = np.zeros(len(evidence))
+    bounds = optimize.Bounds(np.append(-30, start[1:]))
+    return optimize.minimize(loss, start, jac=True, bounds=bounds).x.astype(np.float32)
+
+
+def _share_class(chances: sparse.csr_array) -> np.ndarray:
+    used = chances[:, np.unique(chances.indices)].toarray()
+    return used @ used.T
+
+
+def _log_odds(chances: np.ndarray) -> np.ndarray:
+    return logit(0.001 + 0.998 * chances.clip(0, 1))
+
+
+def _find_cells(chances: sparse.csr_array, vectors: np.ndarray, linked: np.ndarray) -> np.ndarray:
+    """Return, for each row, the nearest of the linked rows by its chances and its vector."""
+    cells, ends = np.empty(len(vectors), np.intp), [(x, x[linked]) for x in (chances, vectors)]
+    for rows in row_runs(len(vectors)) if len(linked) < len(vectors) else ():
+        squares = sum(euclidean_distances(x[rows], y, squared=True) for x, y in ends)
+        cells[rows] = np.argmin(squares, axis=1)
+    cells[linked] = np.arange(len(linked))
+    return cells
+
+
+def _hang_cells(top: LeafLayout, cells: np.ndarray, unguided: LeafLayout) -> np.ndarray:
+    """Return the tree that joins the cells as ``top`` does, and is the unguided one within each."""
+    line = unguided.order[np.argsort(top.starts[cells[unguided.order]], kind="stable")]
+    across = top.lowest_common_ancestors(cells[line[:-1]], cells[line[1:]])
+    inside = unguided.lowest_common_ancestors(line[:-1], line[1:])
+    return merge_along_gaps(line, np.where(across < 0, inside, len(cells) + across))
