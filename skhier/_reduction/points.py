@@ -11,7 +11,7 @@ from scipy import linalg
 
 from .._input.blocks import map_blocks
 from .._input.matrices import row_blocks
-from .._input.views import Views, presence_of, replace_views
+from .._input.views import Views, presence_of, priors_of, replace_views
 from .components import unit
 from .reducer import ViewReducer
 
@@ -26,11 +26,12 @@ class Projection(NamedTuple):
     """The map from checked views to points."""
 
     reducer: ViewReducer
+    heeded: np.ndarray  # (n_views,) false for a view that has no weight, whose points are 0
     covariance: np.ndarray  # of the points, from which a missing view is predicted
 
     def locate(self, views: Views) -> np.ndarray:
         """Return the points, each from its own row alone. Only the fit's batches are removed."""
-        return fill_missing_views(_project(self.reducer, views), self.covariance)
+        return fill_missing_views(_project(self.reducer, self.heeded, views), self.covariance)
 
 
 def fit_points(views: Views, model: Any = None) -> tuple[Projection, np.ndarray]:
@@ -41,16 +42,18 @@ def fit_points(views: Views, model: Any = None) -> tuple[Projection, np.ndarray]
     choice of scalings. Dask arrays are reduced on the workers.
     """
     reducer = getattr(model, "reducer_", None)
+    heeded = np.multiply(priors_of(views), getattr(model, "view_weights_", 1)) > 0
+    heeded |= not heeded.any()
     if reducer is not None and _can_serve(reducer, views):
-        points = _project(reducer, views)
+        points = _project(reducer, heeded, views)
     else:
         kinds = getattr(model, "scaling_", {})
         scaling = [kinds.get(name, "auto") for name in views.view_names]
         reducer = ViewReducer(_count_components(views), scaling, getattr(model, "verbose", False))
-        points = _join_views(reducer, reducer.fit_transform(views), views)
+        points = _join_views(reducer, heeded, reducer.fit_transform(views), views)
     sample = np.nan_to_num(points[:: -(-len(points) // _COVARIANCE_ROWS)]).astype(np.float64)
     covariance = sample.T @ sample / len(sample)
-    return Projection(reducer, covariance), fill_missing_views(points, covariance)
+    return Projection(reducer, heeded, covariance), fill_missing_views(points, covariance)
 
 
 def fill_missing_views(points: np.ndarray, covariance: np.ndarray) -> np.ndarray:
@@ -74,19 +77,21 @@ def _can_serve(reducer: ViewReducer, views: Views) -> bool:
     return saw_batches and all(part.variances is not None for part in reducer.reductions_)
 
 
-def _project(reducer: ViewReducer, views: Views) -> np.ndarray:
+def _project(reducer: ViewReducer, heeded: np.ndarray, views: Views) -> np.ndarray:
     if views.batch is not None:
         seen = set(reducer.batch_model_.names if reducer.batch_model_ else ())
         batch = np.array([name if name in seen else None for name in views.batch], object)
         views = replace_views(views, batch=batch)
 
     def project_block(block: Views) -> np.ndarray:
-        return _join_views(reducer, reducer.transform(block), block)
+        return _join_views(reducer, heeded, reducer.transform(block), block)
 
     return map_blocks(project_block, views, "Locating", reducer.verbose)
 
 
-def _join_views(reducer: ViewReducer, components: np.ndarray, views: Views) -> np.ndarray:
+def _join_views(
+    reducer: ViewReducer, heeded: np.ndarray, components: np.ndarray, views: Views
+) -> np.ndarray:
     """Return the views' points side by side, with NaN where a row lacks the view."""
     count, blocks = _count_components(views), []
     for rows in row_blocks(components[0]):
@@ -100,7 +105,8 @@ def _join_views(reducer: ViewReducer, components: np.ndarray, views: Views) -> n
                 part = unit(part[:, :count])
             elif part.shape[1] > count:
                 part = part[:, :count] * np.sqrt(variances.sum() / variances[:count].sum())
-            part = part if part.shape[1] else np.zeros((len(part), 1))  # a constant view
+            if not (heeded[view] and part.size):
+                part = np.zeros((len(part), 1))
             parts.append(np.where(presence_of(views)[rows, view, None], part, np.nan))
         blocks.append(np.hstack(parts, dtype=np.float32))
     return np.concatenate(blocks)

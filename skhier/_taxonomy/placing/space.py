@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ..._input.blocks import is_lazy
-from ..._input.validation import check_values
+from ..._input.labels import check_batch_sizes
 from ..._input.schema import Schema, conform_views, schema_of
+from ..._input.validation import check_values
 from ..._input.views import Views
 from ..._reduction.points import Projection, fit_points
 from ..._saving.taxonomy_format_2 import OldProjection
@@ -28,6 +29,8 @@ class Space(NamedTuple):
 
 def fit_space(views: Views, model: Any = None) -> tuple[Space, np.ndarray]:
     """Return the space of checked views and their points. ``model`` was fitted on them."""
+    if views.batch is not None:
+        check_batch_sizes(views.batch)
     projection, points = fit_points(views, model)
     names = () if views.batch is None else pd.unique(views.batch[pd.notna(views.batch)])
     shifts = dict.fromkeys(names, np.zeros(points.shape[1], np.float32))
