@@ -5,10 +5,11 @@ import pandas as pd
 import pytest
 from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.metrics import adjusted_rand_score
 from sklearn.pipeline import make_pipeline
 
 import skhier
-from skhier._input.views import columns_of
+from skhier._input.views import columns_of, priors_of
 from skhier.preprocessing import PerView, TableViews
 from tests.ecosystem.cases import OF_FEATURES, quick
 from tests.ecosystem.test_table_views import N, Y, listings
@@ -145,6 +146,27 @@ def test_a_table_of_numbers_gives_the_tree_of_its_matrix(kind, counts):
     table = pd.DataFrame(rng.poisson(values) if counts else rng.normal(values), columns=names)
     found = make_pipeline(TableViews(), quick(kind)).fit(table)[-1]
     np.testing.assert_array_equal(found.children_, quick(kind).fit(table).children_)
+
+
+def crossed_table(spread, related=False):
+    rng, y = np.random.default_rng(0), np.arange(240) % 4
+    table = pd.DataFrame(spread * rng.normal(size=(4, 5))[y] + rng.normal(size=(240, 5)))
+    table["sex"], table["site"] = rng.choice(["f", "m"], 240), rng.choice(list("abc"), 240)
+    table[0] += table["sex"] == "m"
+    return table.assign(colony=table["site"] * 2) if related else table, y
+
+
+def test_crossed_categories_do_not_cut_up_the_groups_of_the_numbers():
+    table, y = crossed_table(spread=4)
+    table.iloc[7, :5] = np.nan
+    taxonomy = make_pipeline(TableViews(), skhier.Taxonomy(quick("CMHHC"))).fit(table)[-1]
+    assert adjusted_rand_score(y, taxonomy.dendrogram_.cut(4)) > 0.95
+    assert adjusted_rand_score(y, taxonomy.labels_) > 0.95
+
+
+@pytest.mark.parametrize(("spread", "related"), [(0, False), (4, True)])
+def test_categories_count_if_they_agree_or_the_numbers_say_nothing(spread, related):
+    assert priors_of(TableViews().fit_transform(crossed_table(spread, related)[0])).min() > 0
 
 
 def letter_counts(texts):
