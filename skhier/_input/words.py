@@ -1,5 +1,6 @@
 """Cut text into words, in any script."""
 
+import re
 import unicodedata
 
 import regex
@@ -14,6 +15,7 @@ _RUN = regex.compile(
     rf"|{_LETTER}(?:{_LETTER}|[\p{{M}}\u200c\u200d]|'(?=\p{{L}}))*+(?:\+\+|#(?!\w))?",
     regex.VERSION1,
 )
+_ASCII_RUN = re.compile(r"[a-z\d]+(?:'[a-z][a-z\d]*)*(?:\+\+|#(?!\w))?")
 _STARTS_UNSPACED, _STARTS_IDEOGRAPH = map(regex.compile, (f"[{_UNSPACED}]", f"[{_IDEOGRAPH}]"))
 _CHARACTER = regex.compile(r"\X")
 
@@ -30,6 +32,8 @@ def split_words(text: str, lone: bool = False) -> list[str]:
     >>> split_words("Don't buy a C++ book: सूती कुर्ता, 羊毛帽子")
     ["don't", 'buy', 'c++', 'book', 'सूती', 'कुर्ता', '羊毛', '毛帽', '帽子']
     """
+    if text.isascii():  # the same words, several times sooner
+        return [word for word in _ASCII_RUN.findall(text.lower()) if lone or len(word) > 1]
     words = []
     for run in _RUN.findall(unicodedata.normalize("NFC", text).lower().replace("\u2019", "'")):
         if not run.isascii() and is_unspaced(run):

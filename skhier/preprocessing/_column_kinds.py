@@ -58,7 +58,7 @@ def _guess_column(name: Any, column: pd.Series) -> tuple[str, str]:
     values = column.dropna()
     if column.dtype.kind in "OU":
         if lists := [cell for cell in values if is_list(cell) and len(cell)]:
-            first, ragged = lists[0][0], len(set(map(len, lists))) > 1
+            first, ragged = next(iter(lists[0])), len(set(map(len, lists))) > 1
             if isinstance(first, str) or (ragged and isinstance(first, Integral)):
                 return "options", "lists of tags"
             return "embedding", f"lists of {len(lists[0])} numbers"
@@ -83,10 +83,12 @@ def _guess_column(name: Any, column: pd.Series) -> tuple[str, str]:
     ticked = [
         split_options(cell, separator) for separator in [find_separator(cells)] for cell in cells
     ]
-    numbers = parse_numbers(cells, *find_notation(cells))
-    are_codes = isinstance(column.dtype, pd.CategoricalDtype) or any(
-        re.match(r"0\d", cell) for cell in cells
+    unit, decimal_comma = find_notation(cells)
+    numbers = parse_numbers(cells, unit, decimal_comma)
+    is_declared = isinstance(column.dtype, pd.CategoricalDtype) and (
+        n_distinct <= _MOST_PHRASES or not unit
     )
+    are_codes = is_declared or any(re.match(r"0\d+(?![\d:])", cell) for cell in cells)
     if np.isfinite(numbers).mean() >= _NEARLY_ALL and not (are_codes or _are_ticked_codes(ticked)):
         return _guess_from_numbers(numbers[np.isfinite(numbers)], "numbers, as text")
     if _are_ticked_codes(ticked) or _are_options(ticked):

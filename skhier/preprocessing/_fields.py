@@ -1,5 +1,6 @@
 """One column of a table: its kind, how its cells are written, and their values."""
 
+from numbers import Number
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,7 +39,7 @@ class Field(NamedTuple):
             values = column.to_numpy(np.float64, na_value=np.nan)
         else:
             cells = column.to_numpy(object)
-            written = np.array([isinstance(cell, str) for cell in cells])
+            written = np.array([not isinstance(cell, Number | np.bool_) for cell in cells])
             values = pd.to_numeric(np.where(written, None, cells), errors="coerce").astype(float)
             rows, texts = pd.factorize(column_text(column[written]))
             values[written] = parse_numbers(list(texts), self.unit, self.decimal_comma)[rows]
@@ -78,8 +79,7 @@ def split_options(cell: Any, separator: str) -> tuple[str, ...]:
 
 def column_text(column: pd.Series) -> np.ndarray:
     """Return each cell as text, which is empty for a gap. A list becomes its words."""
-    cells = (" ".join(map(str, cell)) if is_list(cell) else cell for cell in column)
-    return np.array([_cell_text(cell) for cell in cells], dtype=object)
+    return np.array(list(map(_cell_text, column.tolist())), dtype=object)
 
 
 def without_gap_marks(texts: np.ndarray) -> np.ndarray:
@@ -117,10 +117,14 @@ def holds_vectors(column: pd.Series) -> bool:
 
 def is_list(cell: Any) -> bool:
     """Whether a cell holds several values."""
-    return isinstance(cell, list | tuple | np.ndarray)
+    return isinstance(cell, list | tuple | set | np.ndarray)
 
 
 def _cell_text(cell: Any) -> str:
+    if isinstance(cell, str):
+        return cell.strip()
+    if is_list(cell):
+        return " ".join(map(str, cell))
     if pd.isna(cell):
         return ""
     # One gap turns a column of integers into floats, and size 38.0 is still size 38.

@@ -4,6 +4,7 @@ import math
 import warnings
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -27,11 +28,13 @@ _CURRENCY = (
     r"|SEK|NOK|DKK|PLN|CZK|HUF|TRY|ZAR|SGD|HKD|AED|THB|IDR"
 )
 _GROUPED = r"\d{1,3}(?:(?:,\d\d)*,\d{3}|['\u2019\s]\d{3})+(?:\.\d+)?(?!\d)"
+_UNIT = r"[\p{L}\p{Sc}%°'\"/](?:[\p{L}\p{M}²³]|/\d*|(?<=m)[23](?!\d)){0,11}[.,]?"
 _QUANTITY = regex.compile(
     rf"[~<>≈≤≥]?\s*(?<sign>[-+\u2212(])?(?:(?<currency>{_CURRENCY})\s*)?(?<sign>[-\u2212])?"
     rf"(?:(?<number>{_GROUPED}|(?>\d*\.?\d+(?:[eE][-+]?\d+)?))"
-    r"\s*(?<unit>(?>[\p{L}\p{Sc}%°'\"][\p{L}\p{M}/²³]{0,11}(?:(?<=m)[23](?!\d))?[.,]?)|)\s*){1,3}\)?"
+    rf"\s*(?<unit>(?>{_UNIT}(?: {_UNIT}){{0,2}})|)\s*){{1,3}}\)?"
 )
+_CLOCK = regex.compile(r"(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
 _SWAP_MARKS = str.maketrans(",.", ".,")
 _DECIMAL_COMMA = regex.compile(r"\d,(\d\d?|\d{4,})(?![\d,])|\b0,\d|\.\d{3}([.,]\d|\s*€)")
 _DECIMAL_POINT = regex.compile(r"\d\.(\d\d?|\d{4,})(?![\d.])|\b0\.\d|,\d{3}[.,]\d")
@@ -52,7 +55,7 @@ def find_notation(cells: Sequence[str]) -> tuple[str, bool]:
         sum(map(bool, map(m.search, cells))) for m in (_DECIMAL_COMMA, _DECIMAL_POINT)
     )
     found = filter(None, (_match(cell, commas > points) for cell in cells))
-    units = Counter(m["currency"] or m.captures("unit")[0] for m in found)
+    units = Counter(_unit_of(match) for match in found)
     return next((unit for unit, _ in units.most_common(1)), ""), commas > points
 
 
@@ -91,7 +94,14 @@ def parse_dates(cells: Sequence[str], day_first: bool) -> np.ndarray:
 
 
 def _match(cell: str, decimal_comma: bool) -> regex.Match[str] | None:
+    if clock := _CLOCK.fullmatch(cell):
+        cell, decimal_comma = "{} h {} min {} s".format(*clock.groups("0")), False
     return _QUANTITY.fullmatch(cell.translate(_SWAP_MARKS) if decimal_comma else cell)
+
+
+def _unit_of(match: regex.Match[str]) -> str:
+    unit = match.captures("unit")[0]
+    return match["currency"] if match["currency"] and not unit.startswith("/") else unit
 
 
 def _parse_number(cell: str, unit: str, decimal_comma: bool) -> float:
@@ -108,12 +118,12 @@ def _parse_number(cell: str, unit: str, decimal_comma: bool) -> float:
     return -total if match["sign"] in ("-", "\u2212", "(") else total
 
 
+@lru_cache
 def _plain(unit: str) -> str:
     """Return one spelling of a unit, and none for money and percentages."""
     if regex.fullmatch(f"{_CURRENCY}|%", unit):
         return ""
-    unit = unit.lower().rstrip(".,")
-    unit = unit.removesuffix("s") if len(unit) > 2 else unit
+    unit = regex.sub(r"(?<=\w\w)s\b|[.,]| ago$| old$", "", unit.lower())
     return _SHORT.get(unit, unit)
 
 

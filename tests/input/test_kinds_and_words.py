@@ -76,6 +76,12 @@ def test_words_stay_whole(text):
     assert split_words(f"({text.replace(' ', ', ')}).") == text.split()
 
 
+def test_the_quick_way_for_ascii_finds_the_same_words():
+    for letters in np.random.default_rng(0).choice(list("aB1 '_+#-"), (500, 12)):
+        text = "".join(letters)
+        assert split_words(text, lone=True) == split_words(f"{text} é", lone=True)[:-1]
+
+
 def test_case_and_composition_make_no_other_word():
     assert split_words("CAFE\u0301 Don\u2019t") == ["café", "don't"]
 
