@@ -14,7 +14,7 @@ import torch
 def resolve_device(device: str) -> torch.device:
     """Turn an estimator's ``device`` into a usable one, or say why it is not."""
     if device == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        return torch.device("cuda" if torch.cuda.is_available() and _computes("cuda") else "cpu")
     try:
         resolved = torch.device(device)
     except (RuntimeError, TypeError):
@@ -26,7 +26,20 @@ def resolve_device(device: str) -> torch.device:
             f"device={device!r}, but torch {torch.__version__} sees {torch.cuda.device_count()} "
             "CUDA GPUs. Use device='cpu', or install a CUDA build of torch."
         )
+    if not _computes(resolved):
+        raise ValueError(
+            f"device={device!r}, but torch {torch.__version__} cannot compute on that GPU, which "
+            "may be too old for it. Use device='cpu', or install another build of torch."
+        )
     return resolved
+
+
+def _computes(device: torch.device | str) -> bool:
+    """torch counts a GPU even if its build has no kernels for it."""
+    try:
+        return bool(torch.ones(1, device=device).item())
+    except RuntimeError:
+        return False
 
 
 def has_native_bfloat16(device: torch.device) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial, wraps
+from pickle import UnpicklingError
 from typing import Any
 
 from numba import njit
@@ -48,8 +49,16 @@ def light_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 class _OptionalCache(FunctionCache):
-    """What ``cache=True`` installs, except that a full disk does not fail the call."""
+    """What ``cache=True`` installs, except that a full disk or a damaged file fails no call."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # damage surfaces as almost any kind of error
+            with suppress(OSError):
+                self.flush()
+            return None
 
     def save_overload(self, sig: Any, data: Any) -> None:
-        with suppress(OSError):
+        with suppress(OSError, EOFError, UnpicklingError):  # it reads the index first
             super().save_overload(sig, data)

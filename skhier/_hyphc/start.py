@@ -8,7 +8,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from .._disk.similarity import Cosine, Similarity, separation
 from .._tree.assemble import balance_ties
-from .matching import link_graph
+from .._tree.coarsening import coarsen
 from .splits import split_top_down
 
 # More eigenvectors of a dense matrix guide the splits more truly, and take longer to find.
@@ -24,7 +24,7 @@ def starting_tree(similarity: Similarity, rng: np.random.Generator) -> np.ndarra
         return split_top_down(similarity.vectors, rng)
     matrix = similarity.matrix
     if sparse.issparse(matrix):
-        return link_graph(matrix)
+        return coarsen(matrix, 1, by_size=True).children
     merges = linkage(1 - squareform(matrix, checks=False), "average")
     bottom_up, _ = balance_ties(merges[:, :2], merges[:, 2].round(12))
     top_down = split_top_down(_coordinates(matrix, rng), rng)

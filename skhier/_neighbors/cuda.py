@@ -1,4 +1,4 @@
-"""Nearest neighbours of unit vectors on whichever device a fit uses."""
+"""Euclidean nearest neighbours on whichever device a fit uses."""
 
 import numpy as np
 import torch
@@ -27,7 +27,7 @@ _K_MEANS_STEPS = 5
 def find_neighbors(
     vectors: np.ndarray, k: int, rng: np.random.Generator, device: torch.device
 ) -> np.ndarray:
-    """Return each row's ``k`` most similar other rows, nearest first."""
+    """Return each row's ``k`` nearest other rows, nearest first."""
     if device.type == "cpu":
         return nearest_neighbors(vectors, k, rng=rng)[0]
     rows = to_device(vectors, device)
@@ -45,7 +45,7 @@ def search_by_products(vectors: Tensor, k: int, asking: Tensor | None = None) ->
     padded = functional.pad(vectors, (0, 0, 0, -n % _GROUP))
     found = []
     for rows in asking.split(rows_per_block(4 * len(padded), vectors.device)):
-        products = vectors[rows] @ padded.T
+        products = _closeness(vectors[rows], padded)
         products[:, n:] = -torch.inf
         products.scatter_(1, rows[:, None], -torch.inf)
         groups = products.view(len(products), -1, _GROUP)
@@ -57,7 +57,7 @@ def search_by_products(vectors: Tensor, k: int, asking: Tensor | None = None) ->
 
 
 def search_cells(vectors: Tensor, k: int, rng: np.random.Generator) -> Tensor:
-    """Return approximate neighbours, from an inverted file over cells of spherical k-means.
+    """Return approximate neighbours, from an inverted file over cells of k-means.
 
     A row is compared with the n / 1,024 centres, and with the rows of its 16 nearest cells. The
     second part is the larger up to 16 million rows, so that far the time is close to linear.
@@ -68,7 +68,9 @@ def search_cells(vectors: Tensor, k: int, rng: np.random.Generator) -> Tensor:
     centres = _fit_centres(vectors[shuffled[: _SAMPLE_PER_CELL * n_cells]], n_cells)
     blocks = vectors.split(rows_per_block(4 * n_cells, device))
     n_visits = min(_VISITS, n_cells)
-    visits = torch.cat([(block @ centres.T).topk(n_visits, dim=1).indices for block in blocks])
+    visits = torch.cat(
+        [_closeness(block, centres).topk(n_visits, dim=1).indices for block in blocks]
+    )
 
     # The last column of a row's list is a spare, because the row finds itself too.
     best = torch.full((n, k + 1), -torch.inf, dtype=vectors.dtype, device=device)
@@ -78,7 +80,7 @@ def search_cells(vectors: Tensor, k: int, rng: np.random.Generator) -> Tensor:
     for residents, visitors in zip(*cells, strict=True):
         members = shuffled[residents[: _OVERFULL * _CELL_ROWS]]
         for rows in (visitors // n_visits).split(step) if len(members) else ():
-            products = torch.cat([best[rows], vectors[rows] @ vectors[members].T], dim=1)
+            products = torch.cat([best[rows], _closeness(vectors[rows], vectors[members])], dim=1)
             best[rows], places = products.topk(k + 1, dim=1)
             listed = found[rows].gather(1, places.clamp(max=k))
             found[rows] = torch.where(places <= k, listed, members[(places - k - 1).clamp(min=0)])
@@ -91,16 +93,22 @@ def search_cells(vectors: Tensor, k: int, rng: np.random.Generator) -> Tensor:
     return found
 
 
+def _closeness(queries: Tensor, points: Tensor) -> Tensor:
+    """Return x . y - |y|^2 / 2, which is highest for the point y that is nearest to x."""
+    return torch.addmm(-points.square().sum(dim=1) / 2, queries, points.T)
+
+
 def _fit_centres(sample: Tensor, n_cells: int) -> Tensor:
     centres = sample[:n_cells]
     for _ in range(_K_MEANS_STEPS):
-        sums = torch.zeros_like(centres)
+        sums, counts = torch.zeros_like(centres), torch.zeros_like(centres[:, :1])
         for block in sample.split(rows_per_block(8 * n_cells, sample.device)):
-            products = block @ centres.T
+            products = _closeness(block, centres)
             # A product of matrices, because a GPU's index_add_ sums in no fixed order.
             belongs = torch.zeros_like(products).scatter_(1, products.argmax(1, keepdim=True), 1.0)
             sums += belongs.T @ block
-        centres = functional.normalize(sums, dim=1)
+            counts += belongs.sum(dim=0)[:, None]
+        centres = torch.where(counts > 0, sums / counts, centres)
     return centres
 
 

@@ -16,6 +16,7 @@ from .._input.judgments import (
     count_objects,
     mark_objects,
 )
+from .._input.pairing import follow_frame
 from .._input.parameters import check_option
 from .._input.responses import number_raters
 from .._tree.assemble import SortedMerges
@@ -65,7 +66,7 @@ class ComparisonTreeEstimator(TreeEstimator):
         self
         """
         with self._fitting() as twin:
-            twin._fit(X, y, responses, raters)
+            twin._fit(X, y, responses, follow_frame(X, raters, "raters"))
         return self
 
     def fit_predict(

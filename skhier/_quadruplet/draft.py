@@ -3,12 +3,15 @@
 from functools import partial
 
 import numpy as np
-from scipy.spatial.distance import squareform
+from scipy.cluster.hierarchy import linkage
+from scipy.spatial.distance import pdist, squareform
 from scipy.special import ndtri
+from sklearn.metrics import silhouette_score
 
 from .._progress import track
 from .._tree.across import mean_across
 from .._tree.assemble import balance_ties, sort_merges
+from .._tree.convert import as_dendrogram
 from .._tree.moves import regraft
 from ..metrics._dasgupta import dasgupta_cost
 from .cluster_votes import ClusterVotes
@@ -29,6 +32,9 @@ _MOST_SWEEPS = 5
 # Wins credited to each merge when they are ordered. With fewer, a few unlucky answers lift a small
 # branch to the top; with more, merges are ordered by their size rather than by their record.
 _BENEFIT_OF_DOUBT = 20
+# Up to this many groups are kept whole if their silhouette is this many times that of two halves.
+# A lower factor also cuts continua into groups, which then agree with fewer answers.
+_MOST_PEERS, _CLEARER = 20, 1.3
 
 
 def link_from_draft(
@@ -63,13 +69,40 @@ def draft_tree(votes: Votes, verbose: bool = False) -> tuple[np.ndarray, np.ndar
     """
     quantiles = ndtri((1 + squareform(votes.win_rates())) / 2)
     drafts = [cheapest_draft(squareform(quantiles - quantiles.min()), verbose)]
+    together = None
     points = fit_points(votes, verbose) if votes.matrix.nnz < _PLENTY * len(votes.ends) else None
     if points is not None:
         distances = smooth_distances(points)
-        drafts += _two_drafts(squareform(distances.max() - distances), verbose)
+        similarity = squareform(distances.max() - distances)
+        if (groups := _find_peer_groups(points)) is None:
+            drafts += _two_drafts(similarity, verbose)
+        else:
+            together = groups[:, None] == groups
+            np.fill_diagonal(together, False)
+            drafts = _two_drafts(similarity + together * distances.max() * len(groups), verbose)
     best = max(drafts, key=votes.net_agreement)
     lost, played = votes.losses_across(best)
-    return sort_merges(best, lost / (played + _BENEFIT_OF_DOUBT)).children, points
+    heights = lost / (played + _BENEFIT_OF_DOUBT)
+    if together is not None:
+        heights += mean_across(together.astype(np.float64), best) < 1 - 1e-9
+    return sort_merges(best, heights).children, points
+
+
+def _find_peer_groups(points: np.ndarray) -> np.ndarray | None:
+    """Return each object's group, if several groups stand apart more clearly than any two halves.
+
+    Among groups that are about equally far apart, a tree agrees with more answers if it ranks
+    single objects by how central they are. So the groups must be found first, and kept whole.
+    """
+    distances, counts = (
+        squareform(pdist(points)),
+        np.arange(2, min(len(points) // 3, _MOST_PEERS) + 1),
+    )
+    if len(counts) < 2 or not distances.any():
+        return None
+    cuts = as_dendrogram(linkage(points, "ward")).cut(counts).T
+    clarity = np.array([silhouette_score(distances, cut, metric="precomputed") for cut in cuts])
+    return cuts[clarity.argmax()] if clarity.max() > _CLEARER * clarity[0] else None
 
 
 def cheapest_draft(similarity: np.ndarray, verbose: bool = False) -> np.ndarray:

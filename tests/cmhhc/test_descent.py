@@ -1,7 +1,10 @@
+from contextlib import contextmanager
+from unittest.mock import MagicMock
+
 import pytest
 import torch
 
-from skhier._cmhhc.torch.descent import descend
+from skhier._cmhhc.torch.descent import _RecordedStep, descend
 from skhier._device import resolve_device
 
 
@@ -49,3 +52,36 @@ def test_training_stops_early_only_if_the_loss_levels_off(device, slope, n_steps
 
     arguments = [point], lambda: [next(floors)], measure, {"loss": 1.0}, 500, 0.01, False
     assert len(descend("align", *arguments, stop_early=True)["loss"]) == n_steps
+
+
+def test_a_gpu_without_kernels_is_passed_over_or_named(monkeypatch):
+    def no_kernel(*_, **__):
+        raise RuntimeError("CUDA error: no kernel image is available for execution on the device")
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch, "ones", lambda *_, **__: torch.tensor(1))
+    assert resolve_device("auto").type == "cuda"
+    monkeypatch.setattr(torch, "ones", no_kernel)
+    assert resolve_device("auto").type == "cpu"
+    with pytest.raises(ValueError, match="cannot compute on that GPU"):
+        resolve_device("cuda")
+
+
+def test_a_step_warms_up_on_the_stream_that_records_it(monkeypatch):
+    cuda, current, ran_on, seen = MagicMock(), [None], [], []
+
+    @contextmanager
+    def on(stream):
+        current.append(stream)
+        yield
+        current.pop()
+
+    cuda.stream, cuda.graph = on, lambda graph, stream, **_: on(stream)
+    monkeypatch.setattr(torch, "cuda", cuda)
+    step = _RecordedStep(lambda batch: ran_on.append(current[-1]), "cuda")
+    step.graph.replay = lambda: seen.append(step.inputs[0].item())
+    for number in range(6):
+        step([torch.tensor(number)])
+    assert ran_on == [step.stream] * 4
+    assert seen == [3, 4, 5]

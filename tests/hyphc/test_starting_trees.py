@@ -6,10 +6,14 @@ from scipy.spatial.distance import squareform
 from sklearn.datasets import make_blobs
 from sklearn.neighbors import kneighbors_graph
 
-from skhier._hyphc.matching import link_graph
 from skhier._hyphc.splits import split_top_down
+from skhier._tree.coarsening import coarsen
 from skhier.metrics import dasgupta_cost, dendrogram_purity_score
 from tests.disk.naive_costs import depth, groups
+
+
+def link_graph(graph):
+    return coarsen(graph, 1, by_size=True).children
 
 
 def test_splits_find_blobs_beyond_the_sample_size():

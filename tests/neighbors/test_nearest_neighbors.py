@@ -206,14 +206,23 @@ def test_the_gpu_search_of_large_inputs_finds_most_neighbours(device, k, spread,
     monkeypatch.setattr(cuda, "_CELL_ROWS", 32)
     monkeypatch.setattr(cuda, "_CPU_BLOCK_BYTES", 2**19)
     points = clumps(3000, spread, width=8)
-    points /= np.linalg.norm(points, axis=1, keepdims=True)
+    points /= np.abs(points).max()
     found = cuda.search_cells(torch.tensor(points, device=device), k, RNG).cpu().numpy()
     assert (found != np.arange(3000)[:, None]).all()
     assert (np.diff(np.sort(found), prepend=-1) > 0).all()
-    cosines = points @ points.T
-    listed = np.take_along_axis(cosines, found, axis=1)
-    assert (np.diff(listed) <= 1e-6).all()
-    assert (listed >= np.sort(cosines)[:, [-k - 1]] - 1e-6).mean() > 0.97
+    squares = cdist(points, points, "sqeuclidean")
+    listed = np.take_along_axis(squares, found, axis=1)
+    assert (np.diff(listed) >= -2e-6).all()
+    assert (listed <= np.sort(squares)[:, [k]] + 2e-6).mean() > 0.97
+
+
+def test_without_a_known_blas_the_search_takes_openmps_threads(monkeypatch):
+    pools = threads.ThreadpoolController().select(user_api="openmp")
+    monkeypatch.setattr(threads, "ThreadpoolController", lambda: pools)
+    runs = []
+    with pools.limit(limits=3):
+        threads.run_in_threads(runs.append, np.arange(9), 2**24)
+    assert len(runs) == 3
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks")

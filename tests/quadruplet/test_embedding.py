@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
+from sklearn.metrics import adjusted_rand_score
 
 from skhier import QuadrupletAL, QuadrupletKernelAL
 
@@ -35,3 +36,13 @@ def test_an_object_without_answers_lies_at_the_centre():
         points = QuadrupletAL().fit(triplets(1500, 0) + 1).embedding_
     assert not points[0].any()
     assert holds(points[1:], triplets(500, 1)).mean() > 0.92
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_groups_that_are_equally_far_apart_stay_whole(seed):
+    rng, kinds = np.random.default_rng(seed), np.arange(70) % 7
+    points = 5 * np.eye(7)[kinds] + 0.7 * rng.normal(size=(70, 7))
+    rows = rng.random((8000, 70)).argsort()[:, :3]
+    answers = holds(points, rows) ^ (rng.random(8000) < 0.1)
+    labels = QuadrupletAL(7).fit_predict(rows, responses=answers)
+    assert adjusted_rand_score(kinds, labels) > 0.85

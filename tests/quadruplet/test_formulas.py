@@ -8,8 +8,8 @@ from scipy.spatial.distance import squareform
 from skhier import QuadrupletAL, QuadrupletKernelAL, active
 from skhier._quadruplet.cluster_votes import ClusterVotes
 from skhier._quadruplet.kernel import quadruplet_kernel
-from skhier._quadruplet.points import DIMENSIONS, _loss_and_gradient
 from skhier._quadruplet.votes import count_votes
+from skhier._reduction.ordinal import DIMENSIONS, Questions, ordinal_loss
 from skhier.active._interview import Interview
 from skhier.active._landmarks import ask_for_kernel, plan_questions
 from skhier.datasets import make_oracle, sample_triplets
@@ -118,12 +118,15 @@ def test_a_chain_reads_each_object_a_few_times(monkeypatch):
 
 def test_the_gradient_is_that_of_the_loss():
     votes = count_votes(naive.random_rows(6, 80, 4, 0), 6, False)
-    data = votes.ends, *votes.wins()
+    questions, floors = Questions(votes.ends, *votes.wins()), np.linspace(0.2, 1, 15)
     points = np.random.default_rng(0).normal(size=(6, DIMENSIONS))
+    _, by_point, by_floor = ordinal_loss(points, floors, questions)
     numeric = approx_fprime(
-        points.ravel(), lambda flat: _loss_and_gradient(flat.reshape(6, -1), *data)[0], 1e-6
+        np.append(floors, points),
+        lambda x: ordinal_loss(x[15:].reshape(6, -1), x[:15], questions)[0],
+        1e-6,
     )
-    assert_allclose(_loss_and_gradient(points, *data)[1], numeric, atol=1e-4)
+    assert_allclose(np.append(by_floor, by_point), numeric, atol=1e-4)
 
 
 @pytest.mark.parametrize("width", [3, 4])

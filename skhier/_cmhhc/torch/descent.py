@@ -57,16 +57,14 @@ def descend(
         optimizer.step()
         return torch.stack([losses[name].detach() for name in names])
 
+    run_step = _RecordedStep(take_step, device) if on_gpu else take_step
     end, window = n_steps, max(n_steps // _N_CHECKS, _FEWEST_CHECKED_STEPS)
     with torch.enable_grad():
         for step in track(range(n_steps), stage, verbose):
             if step == end:
                 break
             rate.fill_(learning_rate * min((step + 1) / _WARM_UP_STEPS, 1, 2 * (1 - step / end)))
-            batch = draw_batch()
-            if on_gpu and step == _STEPS_BEFORE_RECORDING:
-                take_step = _record(take_step, batch)  # type: ignore[assignment]
-            curves[step] = take_step(batch)
+            curves[step] = run_step(draw_batch())
             if (step + 1) % window == 0:
                 _check_finite(stage, [curves])
                 if stop_early and _has_levelled_off(curves[: step + 1], window):
@@ -85,23 +83,36 @@ def mixed_precision(device: torch.device) -> torch.autocast:
     return torch.autocast("cpu", torch.bfloat16, enabled=has_native_bfloat16(device))
 
 
-def _record(take_step: Callable[[Batch], Tensor], example: Batch) -> Callable[[Batch], Tensor]:
-    """Capture a step as a CUDA graph: its kernels are too small to be launched one by one."""
-    inputs, graph = [part.clone() for part in example], torch.cuda.CUDAGraph()
-    with (
-        _RECORDING,
-        torch.cuda.device(inputs[0].device),
-        torch.cuda.graph(graph, stream=torch.cuda.Stream(), capture_error_mode="thread_local"),
-    ):
-        losses = take_step(inputs)
+class _RecordedStep:
+    """Replays a step as a CUDA graph: its kernels are too small to be launched one by one.
 
-    def replay(batch: Batch) -> Tensor:
-        for slot, part in zip(inputs, batch, strict=True):
+    The first steps run eagerly on the stream that then records, as PyTorch's CUDA notes ask.
+    """
+
+    def __init__(self, take_step: Callable[[Batch], Tensor], device: torch.device) -> None:
+        self.take_step, self.device, self.n_calls = take_step, device, 0
+        self.stream, self.graph = torch.cuda.Stream(device), torch.cuda.CUDAGraph()
+
+    def __call__(self, batch: Batch) -> Tensor:
+        self.n_calls += 1
+        if self.n_calls <= _STEPS_BEFORE_RECORDING:
+            self.stream.wait_stream(torch.cuda.current_stream(self.device))
+            with torch.cuda.stream(self.stream):
+                losses = self.take_step(batch)
+            torch.cuda.current_stream(self.device).wait_stream(self.stream)
+            return losses
+        if self.n_calls == _STEPS_BEFORE_RECORDING + 1:
+            self.inputs = [part.clone() for part in batch]
+            with (
+                _RECORDING,
+                torch.cuda.device(self.device),
+                torch.cuda.graph(self.graph, stream=self.stream, capture_error_mode="thread_local"),
+            ):
+                self.losses = self.take_step(self.inputs)
+        for slot, part in zip(self.inputs, batch, strict=True):
             slot.copy_(part)
-        graph.replay()
-        return losses
-
-    return replay
+        self.graph.replay()
+        return self.losses
 
 
 def _check_finite(stage: str, tensors: list[Tensor]) -> None:
