@@ -26,13 +26,12 @@ class DistinctRows:
         """From one value per row to one per distinct row."""
         return values if self.all_rows else values[self.rows]
 
-    def select_labels(self, classes: np.ndarray | None) -> np.ndarray | None:
-        """Like ``select`` for class numbers, where any copy's label beats a -1."""
-        if classes is None:
-            return None
-        found = np.full(len(self.rows), -1)
-        found[self.place_of[classes >= 0]] = classes[classes >= 0]
-        return found
+    def select_labels(self, classes: np.ndarray) -> np.ndarray | None:
+        """Like ``select`` for (n_levels, n) class numbers, where any copy's label beats a -1."""
+        levels, rows = np.nonzero(classes >= 0)
+        found = np.full((len(classes), len(self.rows)), -1)
+        found[levels, self.place_of[rows]] = classes[levels, rows]
+        return found if len(rows) else None
 
     def locate(self, rows: np.ndarray | None) -> np.ndarray | None:
         """From row numbers to those of the distinct rows."""

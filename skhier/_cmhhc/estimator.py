@@ -9,15 +9,15 @@ from sklearn.utils import Tags
 
 from .._base.caching import call_cached
 from .._base.feature_estimator import FeatureTreeEstimator
+from .._input.labels import read_known
 from .._input.parameters import Seed, make_generator
-from .._input.views import Views, presence_of, priors_of
+from .._input.views import Views, presence_of, priors_of, row_keys
 from .._neighbors import nearest_neighbors
 from .._reduction import ViewReducer
 from .._saving.stored.cmhhc import smooth_as_stored
 from .._tree.support import view_support
 from .distinct import DistinctRows
 from .judgments import locate_judgments
-from .known_labels import read_known
 from .parameters import ROUTES, check_limits, resolve_settings, warn_of_idle_settings
 from .route import MOST_LEARNED_ROWS, Rows
 
@@ -268,9 +268,9 @@ class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstima
             The views, dense or sparse, with one row per object. ``Views(..., batch=)`` keeps
             donors, sites or sellers out of the tree.
         y : ignored
-        known : array-like of shape (n,), Series or dict, optional
-            The classes that you already know, with None, NaN or "" for all other rows. They
-            guide the tree and do not bind it, so a few wrong ones do little harm.
+        known : array-like of shape (n,) or (n, L), Series, DataFrame or dict, optional
+            The classes that you already know, on one level or several, with None, NaN, "" or -1
+            elsewhere. They guide the tree and do not bind it, so a few wrong ones do little harm.
         comparisons : array-like or DataFrame of shape (m, 3) or (m, 4), optional
             Judgments about these rows, by position or by row name: "i is nearer to j than to k",
             or "i and j are more alike than k and l". They shape the tree and its heights, also for
@@ -309,7 +309,10 @@ class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstima
         settings = resolve_settings(self._parameters(), views, len(distinct.rows))
         # With no seed asked for, any earlier run will do, so none enters the cache's key.
         settings.seed = None if self.random_state is None else int(rng.integers(2**63))
-        classes = distinct.select_labels(read_known(known, views))
+        classes = None
+        if known is not None:
+            labels = read_known(known, len(views), row_keys(views), "known")
+            classes = distinct.select_labels(labels.numbers)
         judgments = distinct.locate(locate_judgments(comparisons, views.row_names, len(views)))
 
         reducer = ViewReducer(settings.n_components, settings.scaling, self.verbose)

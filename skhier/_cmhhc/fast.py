@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from .._disk.layout import lay_out
-from .._tree.assemble import SortedMerges
+from .._tree.assemble import SortedMerges, sort_merges
+from .._tree.heights import mean_dissimilarity
 from .embedding import plain_points, to_sphere
 from .fusion import fuse_views
 from .graph import link_neighbors
+from .guidance import guide_tree
 from .islands import join_islands, order_merges
 from .judgments import embed_judgments
-from .known_labels import pull_to_classes, spread_labels, tie_classes
 from .linkage import manifold_linkage
 from .metric import learn_metric
 from .prototypes import pull_to_prototypes
@@ -94,13 +95,13 @@ def _link(
         points = embed_judgments(vectors, rows.judgments)
         linked = vectors = to_sphere(points)
     graph = link(linked)
-    if rows.known is not None:
-        probabilities = spread_labels(vectors, graph, rows.known)
-        linked = pull_to_classes(linked, probabilities)
-        graph = tie_classes(graph, link(linked), probabilities, rng)
     children, n_loose = join_islands(manifold_linkage(graph, linked), points)
     if rows.judgments is not None:  # they decide the top
         children, n_loose = rearrange_top(children, graph, points, rows.judgments), 0
+    if rows.known is not None:  # the order of merging stays as the labels made it
+        children = rows.distinct.expand_tree(guide_tree(children, vectors, rows.known, rng))
+        values = mean_dissimilarity(children, rows.distinct.expand(vectors))
+        return sort_merges(children, values, np.sort(values))
     vectors, points = map(rows.distinct.expand, (vectors, points))
     return order_merges(rows.distinct.expand_tree(children), n_loose, vectors, points)
 

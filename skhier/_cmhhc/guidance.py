@@ -23,7 +23,7 @@ _UNGUIDED = 0.2
 _SURE = 0.85
 # Labels are counted among as many neighbours as hold this many on average. A row is guided in full
 # if they are as dense around it as around all but this share of the labelled rows.
-_LABELS_AROUND, _SPARSE_SHARE = 4, 0.2
+_LABELS_AROUND, _SPARSE_SHARE = 4, 0.1
 
 
 def guide_tree(
@@ -37,8 +37,6 @@ def guide_tree(
     not grow with the classes.
     """
     levels = [classes for classes in known if classes.max() >= 0]
-    if not levels:
-        return children
     likeness = Likeness.of(children, vectors)
     linked = _choose_linked(np.max(levels, axis=0) >= 0, rng)
     closeness, cosines = likeness.compare(linked, linked)
@@ -98,7 +96,10 @@ def _measure_cover(similarity: np.ndarray, has_label: np.ndarray) -> np.ndarray:
         return np.ones(n, np.float32)
     np.fill_diagonal(similarity, -np.inf)
     k = int(min(_LABELS_AROUND / rate, n // 4 + 1))
-    around = has_label[np.argpartition(-similarity, k - 1, axis=1)[:, :k]].mean(axis=1)
+    near = np.argpartition(-similarity, k - 1, axis=1)[:, :k]
+    step = sparse.csr_array((np.full(n * k, 1 / k), near.ravel(), np.arange(n + 1) * k), (n, n))
+    returning = (step * step.T).sum(axis=1)  # two steps are steadier, but lead back to the row
+    around = (step @ (step @ has_label) - returning * has_label).clip(0) / (1.001 - returning)
     evidence = np.array([np.ones(n), np.log(around / rate + 0.2)])
     rates = expit(_regress(evidence, has_label) @ evidence)
     cover = (rates / np.quantile(rates[has_label], _SPARSE_SHARE)).clip(0, 1) ** 2
