@@ -30,10 +30,10 @@ def describe_groups(
 
     The names in ``groups.given_names`` stay, as do those in ``kept``, which is also by id.
     """
-    given = {name: id for id, name in {**(kept or {}), **groups.given_names}.items()}
-    given |= {name: id for id, name in groups.given_names.items()}
-    positions = {id: position for position, id in enumerate(groups.ids.tolist())}
-    fixed = {positions[id]: name for name, id in given.items() if id in positions}
+    claimed = set(groups.given_names.values())
+    given = {id: name for id, name in (kept or {}).items() if name not in claimed}
+    given |= groups.given_names
+    fixed = {group: given[id] for group, id in enumerate(groups.ids.tolist()) if id in given}
     members = groups.members
 
     if isinstance(store, Recollection):
@@ -48,10 +48,8 @@ def describe_groups(
     else:
         contrasts = contrast_sets(store, groups.labels, members, _find_surroundings(groups))
         evidence = [Evidence(source, contrasts) for source in store.sources]
-        names, terms = name_groups(store, evidence, contrasts, groups, points[store.rows], fixed)
-        found = [
-            find_markers(evidence, g, [t[1:] for t in listed]) for g, listed in enumerate(terms)
-        ]
+        names = name_groups(store, evidence, contrasts, groups, points[store.rows], fixed)
+        found = [find_markers(evidence, group) for group in range(len(members))]
         markers, shares = map(list, zip(*found, strict=True))
         typical = [_find_typical(points, store.rows, holds[groups.labels]) for holds in members]
         texts = dict(zip(store.rows.tolist(), store.texts or (), strict=False))
@@ -61,9 +59,8 @@ def describe_groups(
     table["typical_texts"] = [
         [texts.get(row, "") for row in rows] if texts else [] for rows in typical
     ]
-    names = [
-        name or _name_by_rows(rows) for name, rows in zip(names, table["typical_rows"], strict=True)
-    ]
+    shown = zip(table["typical_rows"], table["typical_texts"], strict=True)
+    names = [name or _name_by_rows(*rows) for name, rows in zip(names, shown, strict=True)]
     names = make_unique(names if len(names) > 1 else ["all"], groups.ids, fixed)
     table.insert(0, "name", names)
     if namer is None:
@@ -89,7 +86,8 @@ def _find_typical(points: np.ndarray, sample: np.ndarray, inside: np.ndarray) ->
     return rows[np.argsort(distances, kind="stable")[:_N_TYPICAL]].tolist()
 
 
-def _name_by_rows(rows: list[int | str]) -> str:
-    names = dict.fromkeys(row if isinstance(row, str) else f"#{row}" for row in rows)
-    cut = (n if len(n) <= _LONGEST_ROW_NAME else n[: _LONGEST_ROW_NAME - 1] + "…" for n in names)
-    return ", ".join(list(cut)[:_N_IN_NAME])
+def _name_by_rows(rows: list[int | str], texts: list[str]) -> str:
+    names = [" ".join(text.split()) for text in texts if text.strip()][:1]
+    names = names or [row if isinstance(row, str) else f"#{row}" for row in dict.fromkeys(rows)]
+    cut = [n if len(n) <= _LONGEST_ROW_NAME else n[: _LONGEST_ROW_NAME - 1] + "…" for n in names]
+    return ", ".join(cut[:_N_IN_NAME])

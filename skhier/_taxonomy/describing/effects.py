@@ -65,6 +65,10 @@ def measure_effects(values: Matrix, present: np.ndarray, contrasts: Contrasts) -
     # A feature that is constant on both sides would have an infinite effect.
     effects = differences / np.maximum(spreads, abs(differences) / 100)
     least = np.maximum(_LEAST_EFFECT, _LEAST_ERRORS / np.sqrt(total.clip(1e-9)))
+    if sparse.issparse(values) and contrasts.batches.any():
+        # A batch with a few odd rows of a group must not give it a gene that the rest lack.
+        sums, sizes = contrasts.add_up(values), contrasts.add_up(present[:, None]).clip(1e-9)
+        effects *= effects * ((sums / sizes)[:n_contrasts] - (sums / sizes)[around]) > 0
     return effects * (abs(effects) >= least) * freedom.all(axis=0)
 
 

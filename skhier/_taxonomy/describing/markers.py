@@ -15,10 +15,11 @@ from .store import Store
 
 Shares = dict[str, list[tuple[float, float]]]
 
-N_MARKERS = 10
+_N_MARKERS = 10
 _MOST_FEATURES = 4096  # of a source that are measured. More cost time in every edit.
 # A feature that a group lacks says less about it than one that it has, so it ranks lower.
 _WEIGHT_OF_LOW = 0.5
+_TINY = 1e-30
 _COLUMNS = ["view", "feature", "effect", "inside", "outside"]
 
 
@@ -35,32 +36,54 @@ class Evidence:
         values = standardize(source.values)
         filled = np.nan_to_num(values) if self.is_dense else values
         self.effects = measure_effects(filled, source.present, contrasts)
-        self._values = values
+        self._values, self._sizes = values, contrasts.add_up(source.present[:, None])
 
     def read(self, features: np.ndarray) -> np.ndarray:
         """Return these features' scaled values, with a line for each."""
         lines = self._lines[features]
         return lines if self.is_dense else lines.toarray()
 
-    def rank(self, group: int, most: int) -> np.ndarray:
-        """Return the group's features with the largest effects, best first."""
-        found = np.flatnonzero(self.effects[group])
-        return found[np.argsort(-_rank(self.effects[group, found]), kind="stable")[:most]]
+    def rank(self, group: int, allowed: np.ndarray | bool = True) -> np.ndarray:
+        """Return the group's best features, best first.
+
+        Those are the ones with the largest effects, but genes and the like also count by how
+        nearly they are on in the group and off outside it.
+        """
+        found = np.flatnonzero(self.effects[group] * allowed)
+        merits = _rank(self.effects[group, found])
+        if self.source.kind in ("counts", "amounts"):
+            inside, outside = self._shares[:, group, found]
+            size, total = self._sizes[[group, -1], 0]
+            # The F1 of the rule "it is on", or that of taking all rows if this is better.
+            scores = 2 * inside / (1 + inside + outside * (total - size) / max(size, 1))
+            merits *= np.sqrt(np.maximum(scores, 2 * size / (size + total)))
+            merits[(inside > 0.5) != (self.effects[group, found] > 0)] /= 2
+        return found[np.argsort(-merits, kind="stable")[:_N_MARKERS]]
+
+    def thresholds(self, group: int, features: np.ndarray) -> np.ndarray:
+        """Return above what a row has a feature: 0, or midway between the group and its siblings."""
+        if not self.is_dense:
+            return np.full(len(features), _TINY)
+        sums, sizes = self._totals[:, [group, self.contrasts.around[group]]][..., features]
+        return (sums[0] / sizes[0] + (sums[1] - sums[0]) / (sizes[1] - sizes[0]).clip(1e-9)) / 2
 
     def shares(self, group: int, features: np.ndarray) -> np.ndarray:
-        """Return the share of the rows that have each feature, inside and outside the group.
-
-        A row has a number if it lies above the midpoint of the group's and its siblings' means.
-        """
+        """Return the share of the rows that have each feature, inside and outside the group."""
         if not self.is_dense:
             return self._shares[:, group, features].T
-        contrasts, lines = self.contrasts, self.read(features)
-        inside, around = contrasts.members[[group, contrasts.around[group]]][:, contrasts.labels]
-        sides = np.column_stack([inside, ~inside, around & ~inside]) * contrasts.weights[:, None]
-        known, sides = ~np.isnan(lines), sides.astype(np.float32)
-        totals = (known @ sides).clip(1e-9)
-        middles = (np.where(known, lines, 0) @ sides / totals)[:, ::2].mean(axis=1)
-        return ((lines > middles[:, None]) @ sides / totals)[:, :2].clip(0, 1)
+        inside = self.contrasts.members[group, self.contrasts.labels]
+        sides = (np.stack([inside, ~inside]) * self.contrasts.weights).T
+        have = (self.read(features) > self.thresholds(group, features)[:, None]) @ sides
+        sizes = self._totals[1][[group, -1]][:, features]
+        return (have / np.column_stack([sizes[0], sizes[1] - sizes[0]]).clip(1e-9)).clip(0, 1)
+
+    @cached_property
+    def _totals(self) -> np.ndarray:
+        """Each set's sum of each number, and the weight of its rows that have one."""
+        parts = np.nan_to_num(self._lines.T), ~np.isnan(self._lines.T)
+        return np.stack([self.contrasts.add_up(part) for part in parts]).clip(
+            [[[-np.inf]], [[1e-9]]]
+        )
 
     @cached_property
     def _lines(self) -> np.ndarray | sparse.csr_array:
@@ -70,8 +93,7 @@ class Evidence:
 
     @cached_property
     def _shares(self) -> np.ndarray:
-        have = self.contrasts.add_up(self._values > 0)
-        sizes = self.contrasts.add_up(self.source.present[:, None])
+        have, sizes = self.contrasts.add_up(self._values > 0), self._sizes
         outside = (have[-1] - have) / (sizes[-1] - sizes).clip(1e-9)
         return np.stack([have / sizes.clip(1e-9), outside]).clip(0, 1)
 
@@ -85,33 +107,21 @@ def contrast_sets(
     return Contrasts(labels[store.rows], store.weights, batches, members, around)
 
 
-def find_markers(
-    evidence: list[Evidence], group: int, in_name: Sequence[tuple[int, int]] = ()
-) -> tuple[Markers, Shares]:
-    """Return a group's markers and their shares by view.
-
-    ``in_name`` lists, as (evidence, feature), those that must not be crowded out.
-    """
-    found: dict[str, list[tuple[bool, float, str, float, tuple[float, float]]]] = {}
-    for number, one in enumerate(evidence):
-        named = np.array([j for place, j in in_name if place == number], np.intp)
-        features = one.rank(group, N_MARKERS + 5)
-        features = pd.unique(np.concatenate([features, named[one.effects[group, named] != 0]]))
-        effects, shares = one.effects[group, features], one.shares(group, features)
+def find_markers(evidence: list[Evidence], group: int) -> tuple[Markers, Shares]:
+    """Return a group's markers and their shares, by view."""
+    found: dict[str, list[tuple[tuple[str, float], tuple[float, float]]]] = {}
+    for one in evidence:
+        features, listed = one.rank(group), found.setdefault(one.source.view, [])
+        effects, shares = one.effects[group, features].tolist(), one.shares(group, features)
         # Most of a group lacks each of its words, and may lack a gene that was not read.
-        is_sure = one.source.kind in ("counts", "amounts", "bag of words")
-        holds = is_sure | np.where(effects > 0, shares[:, 0] > 0.5, shares[:, 0] < 0.5)
-        found.setdefault(one.source.view, []).extend(
-            (j not in named, -_rank(effect), one.source.features[j], effect, tuple(pair))
-            for j, effect, pair in zip(
-                features[holds], effects[holds].tolist(), shares[holds].tolist(), strict=True
-            )
-        )
-    best = {
-        view: sorted(sorted(all)[:N_MARKERS], key=lambda m: m[1]) for view, all in found.items()
-    }
-    markers = {view: [(m[2], m[3]) for m in listed] for view, listed in best.items()}
-    return markers, {view: [m[4] for m in listed] for view, listed in best.items()}
+        is_exempt = one.source.kind in ("counts", "amounts", "bag of words")
+        for j, effect, (inside, outside) in zip(features, effects, shares.tolist(), strict=True):
+            if is_exempt or (inside > 0.5 if effect > 0 else inside < 0.5):
+                listed.append(((one.source.features[j], effect), (inside, outside)))
+        listed.sort(key=lambda entry: -_rank(entry[0][1]))
+        del listed[_N_MARKERS:]
+    markers = {view: [marker for marker, _ in listed] for view, listed in found.items()}
+    return markers, {view: [pair for _, pair in listed] for view, listed in found.items()}
 
 
 def marker_table(markers: Markers, shares: Shares) -> pd.DataFrame:

@@ -1,6 +1,5 @@
 """Give every group a name of its own, from the best source that there is."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,9 +7,9 @@ import pandas as pd
 
 from ..groups import Groups
 from .effects import Contrasts
+from .keywords import KeywordFinder
 from .markers import Evidence
-from .phrases import PhraseFinder
-from .rules import RuleFinder, Term
+from .rules import RuleFinder
 from .sources import TEXTS, WORD_KINDS, Source
 from .store import Store
 from .wording import NUMBERED
@@ -27,68 +26,57 @@ def name_groups(
     groups: Groups,
     points: np.ndarray,
     kept: dict[int, str],
-) -> tuple[list[str], list[list[Term]]]:
-    """Return each group's name, which is empty if nothing marks it, and the features in it.
+) -> list[str]:
+    """Return each group's name, which is empty if nothing marks it.
 
     ``kept`` has the names, by position, that stay. ``points`` are those of the store's rows.
     """
     allowed = _choose_features([one.source for one in evidence], store.name_by)
-    worded = [
-        s
-        for s, mask in zip(store.sources, allowed, strict=True)
-        if s.kind in WORD_KINDS and mask.any()
-    ]
-    masks = [
-        mask & (s.kind not in WORD_KINDS) for s, mask in zip(store.sources, allowed, strict=True)
-    ]
-    phrases = PhraseFinder(worded, points, contrasts, groups) if worded else None
+    pairs = list(zip(store.sources, allowed, strict=True))
+    worded = [source for source, mask in pairs if source.kind in WORD_KINDS and mask.any()]
+    masks = [mask & (source.kind not in WORD_KINDS) for source, mask in pairs]
+    is_needed = len(kept) < len(groups.ids)
+    keywords = KeywordFinder(worded, points, contrasts, groups) if worded and is_needed else None
     rules = RuleFinder(evidence, masks, groups.parents) if any(map(np.any, masks)) else None
 
-    names, terms = [], []
+    names: list[list[str]] = []
     taken = {frozenset(name.split(", ")) for name in kept.values()}
-    said: dict[int, set[str]] = defaultdict(set)  # by each group and those above it
+    said: dict[int, set[str]] = {-1: set()}  # by each group and those above it
     for group, parent in enumerate(groups.parents):
-        found: list[Term] = []
-        name, above = kept.get(group, ""), said[parent]
-        if not name:
-            found, score = rules.find(group, above) if rules else ([], 0.0)
-            parts = [term.text for term in found]
-            if phrases and score < _CLEAR_RULE and (words := phrases.find(group, taken, above)):
-                parts, found = words, []
-            elif rules and (not parts or frozenset(parts) in taken):
-                found, parts = _try_harder(
-                    rules, group, found, above, taken, names[parent] if parent >= 0 else ""
+        terms, above = kept[group].split(", ") if group in kept else [], said[parent]
+        if not terms:
+            terms, score = rules.find(group, above) if rules else ([], 0.0)
+            if keywords and score < _CLEAR_RULE and (words := keywords.find(group, taken, above)):
+                terms = words
+            elif rules and (not terms or frozenset(terms) in taken):
+                terms = _try_harder(
+                    rules, group, terms, above, names[parent] if parent >= 0 else []
                 )
-            name = ", ".join(parts)
-        taken.add(frozenset(name.split(", ")))
-        said[group] = above | set(name.split(", "))
-        names.append(name)
-        terms.append(found)
-    return names, terms
+                terms = [] if frozenset(terms) in taken else terms
+        taken.add(frozenset(terms))
+        said[group] = above | set(terms)
+        names.append(terms)
+    return [", ".join(terms) for terms in names]
 
 
 def _try_harder(
-    rules: RuleFinder,
-    group: int,
-    found: list[Term],
-    above: set[str],
-    taken: set[frozenset[str]],
-    parent: str,
-) -> tuple[list[Term], list[str]]:
+    rules: RuleFinder, group: int, terms: list[str], above: set[str], parent: list[str]
+) -> list[str]:
     """Name a group that no feature marks as a whole, or whose markers name another already."""
-    texts = [term.text for term in found]
-    if not found and (children := np.flatnonzero(rules.parents == group)).size > 1:
-        leads = [terms[0].text for c in children if (terms := rules.find(c, above)[0])]
-        if not (ranges := rules.find_range(group)) and len(leads := list(dict.fromkeys(leads))) > 1:
-            more = ["…"] * (len(leads) > _MOST_ALTERNATIVES)
-            return [], [" or ".join(leads[:_MOST_ALTERNATIVES] + more)]
-    if found:  # a cousin differs from its siblings in the same way, so the parent tells them apart
-        if others := rules.find(group, above | set(texts))[0]:
-            return found + others[:1], [*texts, others[0].text]
-        if parent:
-            return found, [*texts, parent.split(", ")[0]]
-    ranges = rules.find_range(group) or found
-    return ranges, [term.text for term in ranges]
+    if terms:  # one more marker tells it from a sibling, and its parent from a cousin
+        return (
+            terms
+            + (rules.find(group, above | set(terms))[0] or parent or rules.find_range(group))[:1]
+        )
+    if ranges := rules.find_range(group):
+        return ranges
+    children = np.flatnonzero(rules.parents == group)
+    leads = list(dict.fromkeys(t for child in children for t in rules.find(child, above)[0][:1]))
+    if len(leads) > 1:
+        return [
+            " or ".join(leads[:_MOST_ALTERNATIVES] + ["others"] * (len(leads) > _MOST_ALTERNATIVES))
+        ]
+    return [f"other {parent[0].removeprefix('other ')}"] if parent else []
 
 
 def _choose_features(sources: Sequence[Source], name_by: list[str] | None) -> list[np.ndarray]:

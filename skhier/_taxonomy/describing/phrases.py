@@ -1,180 +1,101 @@
-"""Name a group by words and phrases of its texts."""
+"""Which words belong together in a phrase, and which are forms of one word."""
 
 import unicodedata
-from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, permutations
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.special import logsumexp
-from sklearn.preprocessing import normalize
 
 from ..._input.words import is_unspaced
-from ..groups import Groups
-from .effects import Contrasts
-from .sources import Source, count_words
-from .stop_words import directions
+from .sources import Source
 
-_MOST_WORDS, _N_CANDIDATES = 5, 30
-P = {
-    "beta": 0.1,
-    "neg": 0.5,
-    "T": 0.1,
-    "lam": 5,
-    "phrase": 0.6,
-    "a": 1,
-    "cover": 0.5,
-    "tf": 1,
-    "pw": 1,
-    "cand": 30,
-    "rare": 0,
-    "unit": 0,
-}
-_LONGEST_RUN = 6  # of overlapping pieces, in a script without spaces
+_LONGEST_PHRASE, _LONGEST_RUN = 3, 10  # in words, and in pieces of a script without spaces
+# A word brings its neighbour along if that stands beside it in this share of its uses, both in
+# the group and in all rows, and at least so many times.
+_BOUND_SHARE, _FEWEST_USES = 0.55, 3
+# Two words of a name become a phrase if the rarer one stands beside the other this often.
+_LINKED_SHARE = 0.3
 
 
-class PhraseFinder:
-    """Chooses the few words by which a reader would best tell each group from the others.
+class Concordance:
+    """Where each word stands in the texts. A *run* is a list of words' numbers."""
 
-    A word points where the rows that use it lie, and a name points along the sum of its words.
-    Words are added one at a time, from those that are frequent in the group and rare outside it,
-    so that the name points to the group and away from its rivals. No language model is involved.
-    """
-
-    def __init__(
-        self, sources: list[Source], points: np.ndarray, contrasts: Contrasts, groups: Groups
-    ) -> None:
-        bags = [count_words(source) for source in sources]
-        numbers, self.words = pd.factorize(np.array([w for b in bags for w in b.features], object))
-        merge = sparse.eye_array(len(self.words), format="csr", dtype=np.float32)[numbers]
-        self.counts = sparse.hstack([bag.values for bag in bags], "csr") @ merge
-        self.uses = sparse.csr_array((self.counts > 0).T, dtype=np.float32)
-        self.sources, self.contrasts, self.unit = sources, contrasts, directions(points)
-        self.parents, self.chains, self.levels = groups.parents, groups.chains, groups.first_levels
-        self.sizes = contrasts.add_up(np.ones((len(points), 1))).clip(1e-9)
-        self.centres = contrasts.add_up(self.unit) / self.sizes
-        self.present = np.any([source.present for source in sources], axis=0)
-        self.usual = self._rates(np.ones(len(points), bool))
-
-    def find(self, group: int, taken: set[frozenset[str]], above: set[str]) -> list[str]:
-        """Return the group's phrases. They are no set in ``taken``, and not all ``above`` it."""
-        inside = self.contrasts.members[group, self.contrasts.labels]
-        rates = self._rates(inside)
-        scores = rates * np.log((rates / self.usual).clip(1))
-        if P["pw"]:
-            scores = rates * np.log1p(rates / self.usual) * (rates > 1.2 * self.usual)
-        candidates = np.flatnonzero(scores)
-        candidates = candidates[np.argsort(-scores[candidates], kind="stable")[: P["cand"]]]
-        while True:
-            phrases, chosen = self._choose(group, inside, candidates, scores[candidates])
-            is_new = frozenset(phrases) not in taken and not above.issuperset(phrases)
-            if is_new or not chosen:
-                return phrases
-            candidates = candidates[candidates != chosen[-1]]
-
-    def _rates(self, inside: np.ndarray) -> np.ndarray:
-        rows = np.flatnonzero(inside & self.present)
-        weights = self.contrasts.weights[rows]
-        return weights @ self.counts[rows] / max(weights.sum(), 1) + 1e-12
-
-    def _choose(
-        self, group: int, inside: np.ndarray, candidates: np.ndarray, scores: np.ndarray
-    ) -> tuple[list[str], list[int]]:
-        uses = self.uses[candidates]
-        vectors = uses @ self.unit / (uses.sum(axis=1)[:, None] + P["lam"])
-        children = np.flatnonzero(self.parents == group)
-        parts = children if len(children) else np.array([group])
-        rivals = np.setdiff1d(self.chains[:, self.levels[group] if len(children) else -1], group)
-        in_parts = self.contrasts.members[parts][:, self.contrasts.labels] * self.contrasts.weights
-        covers = uses @ in_parts.T / self.sizes[parts, 0]
-        wants = np.sqrt(self.sizes[parts, 0])
-
-        phrases: list[str] = []
-        chosen: list[int] = []
-        left, total, room = np.ones(len(candidates), bool), 0 * self.unit[0], _MOST_WORDS
-        while room and left.any():
-            names = normalize(total + vectors)
-            target = wants @ self.centres[parts] / wants.sum()
-            margins = names @ target
-            if len(rivals):
-                margins -= (
-                    P["neg"] * P["T"] * logsumexp(names @ self.centres[rivals].T / P["T"], axis=1)
+    def __init__(self, sources: list[Source], words: np.ndarray) -> None:
+        lines, rows = [np.full(1, -1)], [np.zeros(1, np.intp)]
+        for source in sources:
+            if source.kind == "text":
+                numbers = pd.Index(words).get_indexer(source.features)
+                lines.append(numbers[source.values.data - 1])
+                rows.append(
+                    np.repeat(np.arange(len(source.present)), np.diff(source.values.indptr))
                 )
-            merits = margins / max(np.linalg.norm(target), 1e-6)
-            merits += (
-                P["beta"]
-                * np.log(scores * (covers @ wants) / (covers @ np.sqrt(self.sizes[parts, 0])))
-                / (len(chosen) + 1) ** P["a"]
-            )
-            best = int(np.argmax(np.where(left, merits, -np.inf)))
-            run = self._complete(candidates[best], inside, room, chosen)
-            phrase = _join(self.words[run])
-            phrases.append(phrase)
-            chosen += run
-            room -= len(phrase.split())
-            held = np.isin(candidates, run)
-            total = total + vectors[held].sum(axis=0)
-            wants = wants * (1 - np.sqrt(covers[best].clip(0, 0.9)))
-            left &= [not _is_said(word, phrase) for word in self.words[candidates]]
-        return phrases, [word for word in chosen if word in candidates]
+        # All texts in one line, with -1 for a stop word and for the end of a phrase.
+        self.words, self.line, self.rows = words, np.concatenate(lines), np.concatenate(rows)
+        places = np.flatnonzero(self.line >= 0)
+        self.order = places[np.argsort(self.line[places].astype(np.uint32), kind="stable")]
+        self.starts = np.searchsorted(self.line[self.order], np.arange(len(words) + 1))
 
-    def _complete(self, word: int, inside: np.ndarray, room: int, chosen: list[int]) -> list[int]:
-        """Return the word with those that mostly stand next to it in the group, as "new york"."""
-        tokens, rows, order, starts = self._positions
-        places = order[starts[word] : starts[word + 1]]
-        places = places[inside[rows[places]]]
-        run, is_piece, n_uses = [int(word)], is_unspaced(self.words[word]), len(places)
+    def complete(self, word: int, inside: np.ndarray, room: int, said: list[int]) -> list[int]:
+        """Return the word with those that mostly stand beside it: "new york", or a whole word."""
+        everywhere, places = self._find(word), self._find(word, inside)
+        run, is_piece = [int(word)], is_unspaced(self.words[word])
+        least = max(_BOUND_SHARE * len(places), 1 if is_piece else _FEWEST_USES)
+        longest = _LONGEST_RUN if is_piece else min(room, _LONGEST_PHRASE)
         for step in (1, -1):
-            while len(places) and len(run) < (_LONGEST_RUN if is_piece else min(room, 3)):
-                beside = tokens[places + (len(run) if step > 0 else -1)]
-                others, counts = np.unique(beside, return_counts=True)
-                other, count = int(others[counts.argmax()]), counts.max()
-                if other < 0 or count < max(P["phrase"] * n_uses, 2 - is_piece):
+            while len(places) >= least and len(run) < longest:
+                beside = self.line[places + (len(run) if step > 0 else -1)]
+                other = int(np.sort(beside)[len(beside) // 2])  # the majority, if there is one
+                if other < 0 or np.count_nonzero(beside == other) < least:
                     break
-                text = self.words[other]
+                longer, text = [*run, other] if step > 0 else [other, *run], self.words[other]
                 if is_piece:
-                    pair = (self.words[run[-1]], text) if step > 0 else (text, self.words[run[0]])
-                    if not _overlap(*pair):
-                        break
-                elif is_unspaced(text) or _is_said(text, " ".join(self.words[chosen + run])):
+                    belongs = all(_overlap(*pair) for pair in pairwise(self.words[longer]))
+                else:
+                    offset = step * (1 + (run[::-step]).index(word))
+                    shifted = (everywhere + offset).clip(0, len(self.line) - 1)
+                    belongs = (self.line[shifted] == other).mean() >= _BOUND_SHARE and not (
+                        is_unspaced(text) or is_said(text, " ".join(self.words[said + run]))
+                    )
+                if not belongs:
                     break
-                places = places[beside == other] - (step < 0)
-                run = [*run, other] if step > 0 else [other, *run]
+                run, places = longer, places[beside == other] - (step < 0)
         return run
 
-    @cached_property
-    def _positions(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """All texts as one line of words or -1, their rows, and each word's places in the line."""
-        tokens, rows = [np.full(1, -1)], [np.zeros(1, np.intp)]
-        for source in self.sources:
-            if source.kind == "text":
-                numbers = pd.Index(self.words).get_indexer(source.features)
-                tokens.append(numbers[source.values.data - 1])
-                rows.append(np.repeat(np.arange(len(self.unit)), np.diff(source.values.indptr)))
-        line = np.concatenate(tokens)
-        places = np.flatnonzero(line >= 0)
-        order = places[np.argsort(line[places])]
-        starts = np.searchsorted(line[order], np.arange(len(self.words) + 1))
-        return line, np.concatenate(rows), order, starts
+    def link(self, runs: list[list[int]], inside: np.ndarray) -> list[list[int]]:
+        """Join the runs that often follow each other in the group, as "stock" and "price"."""
+        spaced = [run for run in runs if not is_unspaced(self.words[run[0]])]
+        places = {word: self._find(word, inside) for run in spaced for word in run}
+        for first, second in permutations(spaced, 2):
+            ends, begins = places[first[-1]], places[second[0]]
+            count = np.count_nonzero(self.line[ends + 1] == second[0])
+            is_often = count and count >= _LINKED_SHARE * min(len(ends), len(begins))
+            if is_often and len(first + second) <= _LONGEST_PHRASE:
+                rest = [run for run in runs if run not in (first, second)]
+                return self.link([first + second, *rest], inside)
+        return runs
+
+    def spell(self, run: list[int]) -> str:
+        """Return a run as text."""
+        words = self.words[run]
+        if not is_unspaced(words[0]):
+            return " ".join(words)
+        return words[0] + "".join(b[_overlap(a, b) :] for a, b in pairwise(words))
+
+    def _find(self, word: int, inside: np.ndarray | None = None) -> np.ndarray:
+        places = self.order[self.starts[word] : self.starts[word + 1]]
+        return places if inside is None else places[inside[self.rows[places]]]
+
+
+def is_said(word: str, phrase: str) -> bool:
+    """Whether the phrase holds this word, another form of it, or a piece that overlaps it."""
+    if is_unspaced(word):
+        return word in phrase or bool(_overlap(word, phrase) or _overlap(phrase, word))
+    return any(_are_forms(word, other) for other in phrase.split())
 
 
 def _overlap(first: str, second: str) -> int:
     """Return how many characters end one piece of an unspaced script and begin the next."""
     return max((n for n in range(1, len(first)) if first[-n:] == second[:n]), default=0)
-
-
-def _join(words: np.ndarray) -> str:
-    if not is_unspaced(words[0]):
-        return " ".join(words)
-    return words[0] + "".join(b[_overlap(a, b) :] for a, b in pairwise(words))
-
-
-def _is_said(word: str, phrase: str) -> bool:
-    """Whether the phrase holds this word, another form of it, or a piece that overlaps it."""
-    if is_unspaced(word):
-        return word in phrase or bool(_overlap(word, phrase) or _overlap(phrase, word))
-    return any(_are_forms(word, other) for other in phrase.split())
 
 
 def _are_forms(first: str, second: str) -> bool:

@@ -58,6 +58,7 @@ class Source(NamedTuple):
     legibility: np.ndarray  # (n_features,) see wording.rate_legibility
     columns: np.ndarray | None = None  # of a matrix, the features' places in it
     origins: list[str] | None = None  # of a table, the column from which each feature comes
+    vectors: np.ndarray | None = None  # of the legible words, see lexicon.learn_words
 
 
 def read_sources(

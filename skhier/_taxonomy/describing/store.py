@@ -11,6 +11,7 @@ from ..._input.matrices import values_per_row
 from ..._input.pairing import pair_rows
 from ..._input.views import Views, columns_of
 from .effects import score_features
+from .lexicon import learn_words
 from .recollection import Recollection
 from .sources import (
     TEXTS,
@@ -22,7 +23,6 @@ from .sources import (
     take_features,
     take_rows,
 )
-from .stop_words import mark_stop_words
 
 # The rows of the sample. Wide rows are fewer, so that about _READ_VALUES are read at a time.
 _MOST_ROWS, _FEWEST_ROWS, _READ_VALUES = 10_000, 2000, 2**24
@@ -98,7 +98,7 @@ def collect_store(
     wanted = check_name_by(name_by, views, texts)
     rows, weights = _sample_by_group(labels, np.ones(len(labels)), _rows_to_read(views))
     sources = read_sources(views, texts, rows, kinds or {})
-    sources = [mark_stop_words(_shrink(s, labels[rows], wanted), points, rows) for s in sources]
+    sources = [learn_words(_shrink(s, labels[rows], wanted), points[rows]) for s in sources]
     return Store(rows, weights, *_read_rows(views, texts, rows), sources, wanted)
 
 
@@ -126,7 +126,7 @@ def extend_store(
         first = old.get(key) or blank_rows(source, len(store.rows))
         both = stack_sources(first, new.get(key) or blank_rows(source, len(added)))
         both = _shrink(take_rows(both, kept), labels[rows[kept]], store.name_by)
-        sources.append(mark_stop_words(both, points, rows[kept]))
+        sources.append(learn_words(both, points[rows[kept]]))
     if shown or store.texts:
         shown = (store.texts or [""] * len(store.rows)) + (shown or [""] * len(added))
         shown = [shown[row] for row in kept]
