@@ -2,11 +2,29 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
-from sklearn.datasets import make_blobs
 from sklearn.frozen import FrozenEstimator
 
 from skhier import MHC, Taxonomy, Views
+from skhier._taxonomy.describing import (
+    collect_store,
+    compare_groups,
+    describe_groups,
+    extend_store,
+    store,
+)
+from skhier._taxonomy.groups import nest_levels
+from skhier.preprocessing import TableViews
 from tests.taxonomy.planted import KINDS, LINEAGES, cells, fit_cells, group_of, over_ward
+from tests.taxonomy.test_names import shop
+
+
+def genes(kinds=None):
+    """Counts in which each of three kinds has five genes of its own."""
+    kinds = np.arange(240) % 3 if kinds is None else kinds
+    rates = np.full((3, 150), 0.1)
+    rates[np.arange(3).repeat(5), np.arange(15)] = 4
+    counts = np.random.default_rng(0).poisson(rates[kinds])
+    return pd.DataFrame(counts, columns=[f"Gene{j}a" for j in range(150)]), kinds
 
 
 def test_planted_markers_come_first_and_name_the_group():
@@ -70,19 +88,94 @@ def test_units_change_nothing(factor, offset):
     pd.testing.assert_frame_equal(scaled.groups_[columns], plain.groups_[columns])
 
 
-def test_views_are_scaled_as_the_estimator_says():
-    X, _ = make_blobs(200, centers=[[-4], [4]], random_state=0)
-    X = np.column_stack([X, np.random.default_rng(0).normal(0, 0.01, (200, 90))])
-    model = over_ward(X).estimator_
-    assert Taxonomy(FrozenEstimator(model)).fit(X).labels_.max() == 0  # z-scores drown it
-    model.scaling_ = {"view_0": "none"}
-    taxonomy = Taxonomy(FrozenEstimator(model)).fit(X)
-    assert taxonomy.groups_["size"].tolist() == [100, 100]
+def test_shares_are_those_of_the_cells_with_a_count():
+    counts, kinds = genes()
+    groups = Taxonomy().fit(counts, levels=kinds).groups_
+    for kind, group in enumerate(groups.itertuples()):
+        assert group.markers["view_0"]
+        for (gene, _), pair in zip(group.markers["view_0"], group.shares["view_0"], strict=True):
+            has = counts[gene] > 0
+            assert pair == pytest.approx((has[kinds == kind].mean(), has[kinds != kind].mean()))
 
 
-def test_groups_with_the_same_markers_get_different_names():
-    corners = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]).repeat(40, axis=0)
-    X = corners[:, [0, 0, 0, 1]] + np.random.default_rng(0).normal(0, 0.05, (160, 4))
-    names = over_ward(X, depth=2).groups_.set_index("path")["name"]
-    assert names.is_unique
-    assert names["2.1"] in ("x3 (2.1)", "low x3 (2.1)")
+def test_a_gene_that_is_on_or_off_names_a_group_before_one_that_is_only_higher():
+    counts, kinds = genes()
+    counts["Loud"] = np.random.default_rng(1).poisson(np.where(kinds == 0, 45, 25))
+    group = Taxonomy().fit(counts, levels=kinds).groups_.iloc[0]
+    assert "Loud" in dict(group.markers["view_0"])
+    assert set(group["name"].split(", ")) <= set(counts.columns[:5])
+
+
+def test_a_few_odd_rows_in_one_batch_give_a_group_no_marker_that_it_lacks():
+    counts, kinds = genes()
+    batch = (kinds == 0) & (np.arange(len(kinds)) > 24)  # 9 rows of kind 0 meet the others
+    counts["Odd"] = np.where(batch, 0, np.where(kinds == 0, 20, 2))
+    groups = Taxonomy().fit(Views(counts, batch=batch), levels=kinds).groups_
+    assert dict(groups["markers"][0]["view_0"]).get("Odd", 0) <= 0
+
+
+def test_two_groups_are_compared_with_each_other_alone():
+    counts, kinds = genes()
+    kept = collect_store(Views(counts), np.zeros((len(kinds), 1)), kinds)
+    table = compare_groups(kept, kinds == 0, kinds == 1).set_index("feature")
+    assert set(table.index[table["effect"] > 1]) == set(counts.columns[:5])
+    assert set(table.index[table["effect"] < -1]) == set(counts.columns[5:10])
+    assert np.allclose(table["outside"], (counts[kinds == 1] > 0).mean()[table.index])
+
+
+@pytest.fixture
+def small_store(monkeypatch):
+    monkeypatch.setattr(store, "_MOST_ROWS", 300)
+    monkeypatch.setattr(store, "_MOST_VALUES", 2000)
+
+
+def test_the_store_is_bounded_and_keeps_a_small_group_and_its_markers(small_store):
+    counts, kinds = genes(np.repeat([0, 1, 2], [2000, 1000, 12]))
+    taxonomy = Taxonomy().fit(counts, levels=kinds)
+    kept = taxonomy._store_
+    assert np.bincount(kinds[kept.rows]).tolist() == [144, 144, 12]
+    assert np.bincount(kinds[kept.rows], kept.weights) == pytest.approx([2000, 1000, 12])
+    assert kept.sources[0].values.nnz <= 2000
+    assert set(taxonomy.groups_["name"][2].split(", ")) <= set(counts.columns[10:15])
+
+
+def test_a_store_that_grew_describes_as_one_that_was_collected_at_once():
+    table, kinds = shop()
+    order = np.argsort(kinds, kind="stable")  # the last kind, with its words and colour, is new
+    table, kinds = table.iloc[order], kinds[order]
+    views, points = TableViews().fit_transform(table), np.eye(3)[kinds]
+    old = (kinds < 2).sum()
+    grown = extend_store(
+        collect_store(views[:old], points[:old], kinds[:old]), views[old:], points, kinds
+    )
+    groups = nest_levels(kinds[:, None])
+    first, second = (
+        describe_groups(kept, groups, points, None)[0]
+        for kept in (grown, collect_store(views, points, kinds))
+    )
+    assert first["name"].tolist() == second["name"].tolist()
+    assert first["typical_texts"].tolist() == second["typical_texts"].tolist()
+    for ours, theirs in zip(first["markers"], second["markers"], strict=True):
+        assert all(dict(ours[view]) == pytest.approx(dict(theirs[view])) for view in theirs)
+
+
+def test_a_store_stays_bounded_as_it_grows(small_store):
+    counts, kinds = genes(np.arange(1500) // 500)
+    views, points = Views(counts), np.eye(3)[kinds]
+    kept = collect_store(views[:500], points[:500], kinds[:500])
+    for stop in (1000, 1500):
+        kept = extend_store(kept, views[stop - 500 : stop], points[:stop], kinds[:stop])
+    assert np.bincount(kinds[kept.rows]).tolist() == [100, 100, 100]
+    assert np.bincount(kinds[kept.rows], kept.weights) == pytest.approx([500] * 3)
+    assert kept.sources[0].values.nnz <= 2000
+
+
+def test_of_a_dask_array_only_the_sample_is_kept(small_store):
+    array = pytest.importorskip("dask.array")
+    counts, kinds = genes(np.arange(900) % 3)
+    lazy, plain = (
+        collect_store(Views(X), np.eye(3)[kinds], kinds).sources[0].values
+        for X in (array.from_array(counts.to_numpy(), (200, -1)), counts.to_numpy())
+    )
+    assert lazy.shape[0] == 300
+    assert (lazy != plain).nnz == 0

@@ -88,7 +88,7 @@ def score_features(values: Matrix, labels: np.ndarray) -> np.ndarray:
 def standardize(values: Matrix) -> Matrix:
     """Return values of about size 1, whatever their units. Zeros of a sparse matrix stay."""
     if sparse.issparse(values):
-        return values / float(abs(values.data).max(initial=1e-300))
+        return values / (float(abs(values.data).max(initial=0)) or 1.0)
     if not values.size:
         return values
     ordered = np.sort(values[:: 1 + len(values) // 1000], axis=0)  # NaN comes last

@@ -14,6 +14,9 @@ from .sources import Source, count_words
 _WORDS_IN_NAME, _N_CANDIDATES = 5, 30
 _LEAST_LIFT = 1.2  # a candidate is this many times as frequent in the group as in all rows
 _LIFT_TO_REPEAT = 1.5  # and a word that was said above it, this many times as in its siblings
+# A word with less than this share of the best one's score must be more than chance: its Poisson
+# log-likelihood ratio exceeds the second number.
+_SHARE_OF_BEST, _LEAST_SURPRISE = 0.15, 3
 _N_JUDGED = 300  # rows of the group, and as many of the nearest other rows
 # The reader's doubt, as a difference of cosines, and the cosine of a good name with its group.
 _TEMPERATURE, _USUAL_COSINE = 0.05, 0.7
@@ -56,6 +59,10 @@ class KeywordFinder:
         rates = self._rates(inside)
         candidates = np.flatnonzero(rates > _LEAST_LIFT * self.usual)
         scores = rates * np.log1p(rates / self.usual)
+        lifts = (rates / self.usual)[candidates]
+        surprise = inside.sum() * rates[candidates] * (np.log(lifts) - 1 + 1 / lifts)
+        is_strong = scores[candidates] > _SHARE_OF_BEST * scores[candidates].max(initial=0)
+        candidates = candidates[is_strong | (surprise > _LEAST_SURPRISE)]
         if above:
             around = self.contrasts.members[self.contrasts.around[group], self.contrasts.labels]
             is_own = rates > _LIFT_TO_REPEAT * self._rates(around & ~inside)

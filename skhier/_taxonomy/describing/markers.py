@@ -61,7 +61,7 @@ class Evidence:
         return found[np.argsort(-merits, kind="stable")[:_N_MARKERS]]
 
     def thresholds(self, group: int, features: np.ndarray) -> np.ndarray:
-        """Return above what a row has a feature: 0, or midway between the group and its siblings."""
+        """Return above what a row has a feature: 0, or midway between the group and siblings."""
         if not self.is_dense:
             return np.full(len(features), _TINY)
         sums, sizes = self._totals[:, [group, self.contrasts.around[group]]][..., features]

@@ -1,6 +1,6 @@
 """Give every group a name of its own, from the best source that there is."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from .markers import Evidence
 from .rules import RuleFinder
 from .sources import TEXTS, WORD_KINDS, Source
 from .store import Store
-from .wording import NUMBERED
+from .wording import NAMED, NUMBERED
 
 # Beside words, categories and numbers name a group only if they pick it out with this F1 score.
 _CLEAR_RULE = 0.9
@@ -39,6 +39,8 @@ def name_groups(
     keywords = KeywordFinder(worded, points, contrasts, groups) if worded and is_needed else None
     rules = RuleFinder(evidence, masks, groups.parents) if any(map(np.any, masks)) else None
 
+    # Texts that were given for this purpose yield only where a group has no words.
+    least_score = np.inf if any(source.view == TEXTS for source in worded) else _CLEAR_RULE
     names: list[list[str]] = []
     taken = {frozenset(name.split(", ")) for name in kept.values()}
     said: dict[int, set[str]] = {-1: set()}  # by each group and those above it
@@ -46,49 +48,45 @@ def name_groups(
         terms, above = kept[group].split(", ") if group in kept else [], said[parent]
         if not terms:
             terms, score = rules.find(group, above) if rules else ([], 0.0)
-            if keywords and score < _CLEAR_RULE and (words := keywords.find(group, taken, above)):
+            if keywords and score < least_score and (words := keywords.find(group, taken, above)):
                 terms = words
-            elif rules and (not terms or frozenset(terms) in taken):
-                terms = _try_harder(
+            elif rules:
+                options = _list_options(
                     rules, group, terms, above, names[parent] if parent >= 0 else []
                 )
-                terms = [] if frozenset(terms) in taken else terms
+                terms = next((o for o in options if o and frozenset(o) not in taken), terms)
         taken.add(frozenset(terms))
         said[group] = above | set(terms)
         names.append(terms)
     return [", ".join(terms) for terms in names]
 
 
-def _try_harder(
+def _list_options(
     rules: RuleFinder, group: int, terms: list[str], above: set[str], parent: list[str]
-) -> list[str]:
-    """Name a group that no feature marks as a whole, or whose markers name another already."""
-    if terms:  # one more marker tells it from a sibling, and its parent from a cousin
-        return (
-            terms
-            + (rules.find(group, above | set(terms))[0] or parent or rules.find_range(group))[:1]
-        )
-    if ranges := rules.find_range(group):
-        return ranges
+) -> Iterator[list[str]]:
+    """Yield names from the best to the last resort, since the best may be empty or taken."""
+    yield terms
+    if terms:  # one more marker tells the group from a sibling, and its parent from a cousin
+        yield terms + rules.find(group, above | set(terms))[0][:1]
+        yield terms + parent[:1]
+    yield terms + rules.find_range(group)
     children = np.flatnonzero(rules.parents == group)
     leads = list(dict.fromkeys(t for child in children for t in rules.find(child, above)[0][:1]))
     if len(leads) > 1:
-        return [
-            " or ".join(leads[:_MOST_ALTERNATIVES] + ["others"] * (len(leads) > _MOST_ALTERNATIVES))
-        ]
-    return [f"other {parent[0].removeprefix('other ')}"] if parent else []
+        others = ["others"] * (len(leads) > _MOST_ALTERNATIVES)
+        yield [" or ".join(leads[:_MOST_ALTERNATIVES] + others)]
+    if parent and not terms and not parent[0].startswith("other "):
+        yield [f"other {parent[0]}"]
 
 
 def _choose_features(sources: Sequence[Source], name_by: list[str] | None) -> list[np.ndarray]:
     """Return the features of each source that may enter a name."""
-    if name_by is None and any(source.view == TEXTS and source.features for source in sources):
-        name_by = [TEXTS]
     rates = []
     for source in sources:
         rate = source.legibility
         if name_by is not None:
             listed = pd.Index(source.origins or source.features, dtype=object).isin(name_by)
-            rate = np.where(listed, 9, (source.view in name_by) * np.maximum(rate, NUMBERED))
+            rate = np.where(listed, NAMED, (source.view in name_by) * np.maximum(rate, NUMBERED))
         rates.append(rate)
     best = max((rate.max(initial=0) for rate in rates), default=0)
-    return [(rate >= min(max(best, NUMBERED), 2)) for rate in rates]
+    return [rate >= max(best, NUMBERED) for rate in rates]

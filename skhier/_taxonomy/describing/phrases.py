@@ -68,7 +68,9 @@ class Concordance:
         for first, second in permutations(spaced, 2):
             ends, begins = places[first[-1]], places[second[0]]
             count = np.count_nonzero(self.line[ends + 1] == second[0])
-            is_often = count and count >= _LINKED_SHARE * min(len(ends), len(begins))
+            # Words that only happen to be neighbours come in either order.
+            is_ordered = count > 3 * np.count_nonzero(self.line[ends - 1] == second[0])
+            is_often = is_ordered and count >= _LINKED_SHARE * min(len(ends), len(begins))
             if is_often and len(first + second) <= _LONGEST_PHRASE:
                 rest = [run for run in runs if run not in (first, second)]
                 return self.link([first + second, *rest], inside)

@@ -92,7 +92,7 @@ class RuleFinder:
     def _list_candidates(
         self, group: int, inside: np.ndarray, above: set[str]
     ) -> tuple[list[str], np.ndarray, np.ndarray]:
-        """Return the markers in words, whether each is a trait and no mere lack, and their tests."""
+        """Return the markers in words, whether each states a trait, and their tests."""
         said, tests = [], [np.zeros((0, 1 + len(_QUANTILES), len(inside)), np.float32)]
         for one, allowed in zip(self.evidence, self.allowed, strict=True):
             features = one.rank(group, allowed) if allowed.any() else []
@@ -104,7 +104,7 @@ class RuleFinder:
 
 
 def _say(source: Source, j: int, is_high: bool, inside: np.ndarray) -> tuple[str, bool]:
-    """Return a marker in words, and whether they state a trait: "short bill" does, "low CD4" not."""
+    """Return a marker in words, and whether it is a trait ("short bill") or a lack ("low CD4")."""
     feature, from_table, is_high = source.features[j], source.origins is not None, bool(is_high)
     if source.kind == "categories" and source.origins:
         column = source.origins[j]
