@@ -18,6 +18,8 @@ from .._input.schema import join_columns
 from .._input.validation import as_views, check_values, count_rows
 from .._input.views import Views, presence_of, read_view, row_keys, select_rows
 from .._input.wide import UsedColumns, find_used_columns, narrow_views
+from .._tree.convert import final_estimator
+from .._tree.dendrogram import Dendrogram
 from .caching import call_cached
 from .cohesion import MOST_SCORED_ROWS, neighbor_cohesion, walk_neighbors
 from .estimator import ViewsMixin
@@ -135,13 +137,15 @@ class FeatureTreeEstimator(ViewsMixin, TreeEstimator):
         self._check_n_clusters(len(views))
         if views.batch is not None and not self._removes_batches:
             warnings.warn(
-                f"{type(self).__name__} does not remove batches, so the tree may split by them. "
-                "CMHHC does.",
+                f"{type(self).__name__} does not remove batches here, so the tree may split by "
+                "them.",
                 stacklevel=3,
             )
         elif views.batch is not None:
             check_batch_sizes(views.batch)
         self._remember_views(views)
+        if (numbers := row_keys(views).numbers) is not None:
+            self._row_numbers_ = numbers
         if not self._fits_in_blocks or is_small(views):
             views = gather(views, self.verbose)
         used = [find_used_columns(matrix) for matrix in views.arrays]
@@ -201,6 +205,13 @@ def place_rows(model: FeatureTreeEstimator, X: Any) -> tuple[np.ndarray, RowKeys
         if np.array_equal(prints[given], model._fingerprints_[known]):
             return known[np.argsort(given)], row_keys(views)
     return model._map_blocks(model._place_block, views), row_keys(views)
+
+
+def leaf_keys(model: Any, tree: Dendrogram) -> RowKeys:
+    """Return what labels are matched to: the tree's names, and the index of the fitted frame."""
+    model = final_estimator(model)
+    numbers = getattr(final_estimator(getattr(model, "estimator_", model)), "_row_numbers_", None)
+    return RowKeys(tree.names, numbers if np.size(numbers) == tree.n_leaves else None)
 
 
 def check_training_rows(model: FeatureTreeEstimator, X: Any) -> Views:

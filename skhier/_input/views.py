@@ -50,7 +50,7 @@ class Views:
     mask : array-like of bool of shape (n_rows, n_views), optional
         True where the row has the view. An all-NaN row in a view also marks it as missing.
     batch : array-like of shape (n_rows,) or str, optional
-        Each row's donor, site or seller, whose effect ``CMHHC`` keeps out of the tree, or the
+        Each row's donor, site or seller, whose effect the estimators keep out of the tree, or the
         name of the ``obs`` column that holds it. None, NaN and "" mean that it is not known.
     layer : str, list of str or dict, optional
         What to read from an AnnData in place of ``X``: the name of a layer or of an ``obsm``

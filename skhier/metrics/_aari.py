@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
+from .._base.feature_estimator import leaf_keys
 from .._input.labels import read_levels
 from .._tree.convert import as_dendrogram
 
@@ -41,9 +42,9 @@ def aari(true_levels: Any, tree: Any) -> float:
     >>> aari(levels, [[0, 1], [2, 4], [3, 5]])
     1.0
     """
-    tree = as_dendrogram(tree)
+    model, tree = tree, as_dendrogram(tree)
     indices = []
-    for truth in read_levels(true_levels, tree.n_leaves, tree.names, "true_levels"):
+    for truth in read_levels(true_levels, tree.n_leaves, leaf_keys(model, tree), "true_levels"):
         labelled = np.flatnonzero(truth >= 0)
         if len(labelled) < 2:
             raise ValueError("Each column of true_levels needs at least two labels.")

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from .._base.feature_estimator import leaf_keys
 from .._input.labels import read_levels
 from .._input.parameters import check_option
 from .._jit import kernel
@@ -52,8 +53,8 @@ def dendrogram_purity_score(y: Any, tree: Any, *, average: str = "micro") -> flo
     >>> dendrogram_purity_score(["a", "b", "a", "b"], children)
     0.5
     """
-    tree = as_dendrogram(tree)
-    levels = read_levels(y, tree.n_leaves, tree.names, "y")
+    model, tree = tree, as_dendrogram(tree)
+    levels = read_levels(y, tree.n_leaves, leaf_keys(model, tree), "y")
     for level, classes in enumerate(levels):
         if classes.max() + 1 == np.count_nonzero(classes >= 0):
             where = f"column {level} of y" if len(levels) > 1 else "y"

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from .._base.estimator import last_step
-from .._base.feature_estimator import FeatureTreeEstimator, place_rows
+from .._base.feature_estimator import FeatureTreeEstimator, leaf_keys, place_rows
 from .._input.labels import read_levels
+from .._input.matrices import is_table
 from .._tree.convert import as_dendrogram
 from .._tree.dendrogram import Dendrogram
 from ._purity import level_purity
@@ -97,13 +98,15 @@ class _BoundPurity:
     def __init__(self, labels: Any) -> None:
         # A search turns a scorer's error into NaN, so find what can be found now.
         values = list(labels.values()) if isinstance(labels, dict) else labels
+        values = values.to_numpy() if is_table(values) else values
         if (read_levels(values, 0 if values is None else len(values), None, "labels") < 0).all():
             raise ValueError("labels holds no label: every entry is None, NaN or empty.")
         self.labels = labels
 
     def __call__(self, estimator: Any, X: Any = None, y: Any = None) -> float:
         tree = as_dendrogram(estimator)
-        return _purity_or_warn(read_levels(self.labels, tree.n_leaves, tree.names, "labels"), tree)
+        keys = leaf_keys(estimator, tree)
+        return _purity_or_warn(read_levels(self.labels, tree.n_leaves, keys, "labels"), tree)
 
     def __repr__(self) -> str:
         return f"make_purity_scorer(<{len(self.labels)} labels>)"

@@ -39,7 +39,7 @@ class TableViews(TransformerMixin, VersionedEstimator, auto_wrap_output_keys=Non
 
     A few categories form sharp groups whether or not they matter. So the views also say how many
     words, values or numbers a row has in each, and ``CMHHC(view_weights="auto")`` discounts those
-    with few.
+    with few. Beside numbers that form groups, it ignores categories that say nothing of each other.
 
     Parameters
     ----------
@@ -48,7 +48,7 @@ class TableViews(TransformerMixin, VersionedEstimator, auto_wrap_output_keys=Non
         ``"category"``, ``"options"``, ``"number"``, ``"date"``, ``"embedding"``, ``"identifier"``
         or ``"drop"``. Drop the columns that hold the labels against which you score the tree.
     batch : str, optional
-        The column that holds each row's seller, site or donor. It is no feature, and ``CMHHC``
+        The column that holds each row's seller, site or donor. It is no feature, and a fit
         keeps its effect out of the tree. Set it if the tree splits by where rows came from.
     text_encoder : callable, transformer or model with an ``encode`` method, optional
         Turns a list of texts into one vector each, in place of tf-idf weights. A transformer is

@@ -190,6 +190,18 @@ def test_a_text_encoder_makes_the_view_and_the_texts_stay(encoder):
     assert columns_of(views[3:9])["title"].values.tolist() == table["title"][3:9].tolist()
 
 
+@pytest.mark.parametrize("encoder", [None, letter_counts])
+def test_a_column_of_texts_gives_topics_that_are_named_by_their_words(encoder):
+    topics = ["banana papaya salad", "green pepper seeds", "wool hood boots"]
+    texts = [f"{topics[y]} {word}" for y, word in zip(Y, RNG.choice(list("aeiu"), N), strict=True)]
+    table = pd.DataFrame({"title": [f"{text} no{row}" for row, text in enumerate(texts)]})
+    pipeline = make_pipeline(TableViews(text_encoder=encoder), skhier.Taxonomy(depth=1))
+    taxonomy = pipeline.fit(table)[-1]
+    for label, name in enumerate(taxonomy.groups_["name"]):
+        (topic,) = set(Y[taxonomy.labels_ == label])
+        assert set(name.replace(",", "").split()) & set(topics[topic].split())
+
+
 def test_a_text_transformer_is_fitted_on_the_training_texts_alone():
     encoder = make_pipeline(TfidfVectorizer(), TruncatedSVD(3, random_state=0))
     step = TableViews(text_encoder=encoder).fit(listings()[["title"]])

@@ -5,10 +5,19 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from skhier import MHC, QuadrupletAL, Views, dendrogram_purity
+from skhier import (
+    MHC,
+    QuadrupletAL,
+    Taxonomy,
+    Views,
+    dendrogram_purity,
+    dendrogram_purity_score,
+    make_purity_scorer,
+)
 from skhier._input.labels import read_known
 from skhier._input.pairing import pair_rows
 from skhier._input.views import row_keys
+from skhier.metrics import aari
 from skhier.model_selection import branch_support
 from skhier.preprocessing import TableViews
 
@@ -85,6 +94,10 @@ def test_true_labels_follow_the_rows_of_a_fold():
     X = pd.DataFrame(np.eye(3)[y] + np.random.default_rng(0).normal(0, 0.05, (N, 3)))
     model = MHC().fit(X)
     assert dendrogram_purity(model, X, y.sort_values()) == 1
+    assert make_purity_scorer(y.sort_values())(model) == 1
+    for fitted in (model, Taxonomy(MHC()).fit(X)):
+        assert dendrogram_purity_score(y.sort_values(), fitted) == 1
+        assert aari(y.sort_values(), fitted) == 1
     assert dendrogram_purity(model, Views([X])[ORDER[:20]], y) == 1
 
 
