@@ -12,6 +12,8 @@ from .structure import FEWEST_TESTED, structure_evidence
 # What a split without evidence costs the splits below it, which makes up for their number. Higher
 # overlooks more groups that hang deep in a cloud.
 _TOLL = 1.5
+# In a smaller branch the test for structure misses most kinds, and is not repeated.
+_FEWEST_RETESTED = 60
 
 
 @dataclass(frozen=True)
@@ -106,12 +108,13 @@ def mark_continua(
     tested_sizes = np.full(len(kept), np.inf)
     for split in np.flatnonzero(wanted & ~settled):
         parent, rows = splits.parents[split], tree.leaves(splits.tops[split])
-        if not kept[parent]:
+        if not kept[parent] or len(rows) < FEWEST_TESTED:
             continue
-        if FEWEST_TESTED <= len(rows) < tested_sizes[parent] / 2:
+        if len(rows) < tested_sizes[parent] / 2 and (
+            len(rows) >= _FEWEST_RETESTED or np.isinf(tested_sizes[parent])
+        ):
             tested_sizes[split] = len(rows)
             kept[split] = structure_evidence(points[rows]) > min_evidence
         else:
-            tested_sizes[split] = tested_sizes[parent]
-            kept[split] = np.isfinite(tested_sizes[parent])
+            tested_sizes[split], kept[split] = tested_sizes[parent], True
     return kept[:-1]

@@ -4,9 +4,8 @@ import numpy as np
 from scipy.special import ndtri
 
 from .._input.matrices import sample_rows
-from .._neighbors import nearest_neighbors
 
-FEWEST_TESTED = 60  # rows; with fewer the test has no power
+FEWEST_TESTED = 24  # rows; with fewer the test has no power
 _MOST_TESTED_ROWS, _N_NULLS, _N_NEIGHBORS = 500, 2, 10
 # Noise fits the null only roughly, if it is counts of varying depth, say. This much error is
 # allowed for however many rows there are.
@@ -44,4 +43,7 @@ def _normal_scores(points: np.ndarray) -> np.ndarray:
 
 def _log_distances(rows: np.ndarray) -> np.ndarray:
     directions = rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12)
-    return np.log(nearest_neighbors(directions, _N_NEIGHBORS)[1].mean(axis=1) + 1e-12) / 2
+    cosines, k = directions @ directions.T, min(_N_NEIGHBORS, len(rows) // 8)
+    np.fill_diagonal(cosines, -1)
+    squares = 2 - 2 * np.partition(cosines, -k, axis=1)[:, -k:].mean(axis=1)
+    return np.log(squares.clip(1e-6)) / 2
