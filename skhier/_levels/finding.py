@@ -9,7 +9,7 @@ from .choice import choose_cuts
 from .communities import link_rows, move_rows
 from .gaps import gap_evidence
 from .sample import Sample, nearest_in_tree
-from .splits import Splits, find_candidates, mark_continua, mark_gaps
+from .splits import Splits, find_candidates, mark_continua, mark_gaps, weigh_gaps
 from .strengths import measure_strengths
 from .structure import FEWEST_TESTED, structure_evidence
 
@@ -48,7 +48,7 @@ def _find_cuts(
     strengths = measure_strengths(splits, points)
     order = np.argsort(-strengths, kind="stable")
     ranks = np.argsort(order)
-    has_gap = mark_gaps(splits, points, min_evidence)
+    has_gap = mark_gaps(splits, weigh_gaps(splits, order, points, min_evidence))
     if not _stands_out(splits.select(has_gap), points, min_evidence):
         has_gap[:] = False
     wanted = ranks < _FINENESS * len(points) ** 0.5

@@ -12,6 +12,8 @@ from .structure import FEWEST_TESTED, structure_evidence
 # What a split without evidence costs the splits below it, which makes up for their number. Higher
 # overlooks more groups that hang deep in a cloud.
 _TOLL = 1.5
+# After this many ever weaker splits in a row without a gap, no more are tested.
+_PATIENCE = 30
 # In a smaller branch the test for structure misses most kinds, and is not repeated.
 _FEWEST_RETESTED = 60
 
@@ -70,25 +72,32 @@ def find_candidates(tree: Dendrogram, min_size: int) -> Splits:
     return Splits(tree, table[:, :2], table[:, 2], table[:, 3])
 
 
-def mark_gaps(splits: Splits, points: np.ndarray, min_evidence: float) -> np.ndarray:
-    """Mark the top part of the tree in which the evidence for gaps most exceeds ``min_evidence``.
+def weigh_gaps(
+    splits: Splits, order: np.ndarray, points: np.ndarray, min_evidence: float
+) -> np.ndarray:
+    """Return each split's evidence for a gap, less ``min_evidence``.
+
+    They are tested in ``order``, until gaps have ceased. The others get minus infinity.
+    """
+    tree, surplus, n_failed = splits.tree, np.full(len(order), -np.inf), 0
+    ordered, starts, sizes = points[tree.leaf_order], tree.layout.starts, tree.layout.sizes
+    for split, (left, right) in zip(order, splits.sides[order], strict=True):
+        rows = ordered[starts[left] : starts[right] + sizes[right]]
+        surplus[split] = gap_evidence(rows, sizes[left], tree.n_leaves) - min_evidence
+        n_failed = 0 if surplus[split] > 0 else n_failed + 1
+        if n_failed == _PATIENCE:
+            break
+    return surplus
+
+
+def mark_gaps(splits: Splits, surplus: np.ndarray) -> np.ndarray:
+    """Mark the top part of the tree whose summed ``surplus`` of evidence is highest.
 
     A split without a gap is kept if the splits below it pay its toll: two halves of a
     hundred distinct groups can look like one cloud.
     """
-    tree = splits.tree
-    ordered, starts, sizes = points[tree.leaf_order], tree.layout.starts, tree.layout.sizes
-    # In these arrays the last entry stands for the parent -1.
-    tolls, worth = np.zeros((2, len(splits.sides) + 1))
-    for split, parent in enumerate(splits.parents):
-        tolls[split] = tolls[parent] + _TOLL
-    for split, (left, right) in reversed(list(enumerate(splits.sides))):
-        if worth[split] > tolls[split]:  # it and all above it are kept, whatever their evidence
-            worth[split] -= _TOLL
-        else:
-            rows = ordered[starts[left] : starts[right] + sizes[right]]
-            evidence = gap_evidence(rows, sizes[left], tree.n_leaves)
-            worth[split] += max(evidence - min_evidence, -_TOLL)
+    worth = np.append(surplus.clip(-_TOLL), 0)  # the last entry stands for the parent -1
+    for split in reversed(range(len(surplus))):
         worth[splits.parents[split]] += max(worth[split], 0)
     kept = np.append(worth[:-1] > 0, True)
     for split, parent in enumerate(splits.parents):

@@ -1,18 +1,20 @@
 """How far each group can be trusted: whether it stands apart, and whether it comes back."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 from sklearn.metrics import euclidean_distances
 
-from .._input.matrices import averaging_matrix
 from .communities import find_communities, link_rows
 from .sample import Sample
 
-_N_SUBSAMPLES, _SUBSAMPLED_SHARE = 10, 0.8
-_RESOLUTIONS = np.geomspace(30, 0.1, 9)
-_SAME_GROUP = 0.75  # the least Jaccard index, as in Hennig (2007)
+_N_SUBSAMPLES, _SUBSAMPLED_SHARE = 20, 0.5
+_RESOLUTIONS = np.geomspace(15, 0.1, 7)
+# The least Jaccard index of a match. The communities come from another method than the groups do,
+# so a stricter one would fail groups that any refit finds again.
+_SAME_GROUP = 0.6
 # A group is compared with this many nearest others, by about this many rows of each.
 _N_RIVALS, _MOST_ROWS = 3, 500
 # Densities are read at these places, where the means of two groups are 0 and 1.
@@ -27,13 +29,17 @@ class Subsamples(NamedTuple):
 
 
 def cluster_subsamples(sample: Sample) -> Subsamples:
-    """Find Louvain's communities, from fine to coarse, in each of ten subsamples."""
+    """Find Louvain's communities, from fine to coarse, in each subsample of the neighbour graph."""
     rng, m = np.random.default_rng(0), len(sample.rows)
-    communities = np.full((_N_SUBSAMPLES, len(_RESOLUTIONS), m), -1, np.min_scalar_type(-m))
-    graph = link_rows(sample.neighbors) if sample.neighbors else sparse.csr_array((m, m))
-    for found in communities:
-        rows = np.sort(rng.permutation(m)[: int(np.ceil(_SUBSAMPLED_SHARE * m))])
-        found[:, rows] = find_communities(graph[rows][:, rows], _RESOLUTIONS, rng)
+    graph = link_rows(sample.neighbors[-1:]) if sample.neighbors else sparse.csr_array((m, m))
+    chosen = rng.random((_N_SUBSAMPLES, m)).argsort(axis=1)[:, : math.ceil(_SUBSAMPLED_SHARE * m)]
+    chosen.sort(axis=1)
+    # As pieces of one graph they are clustered in one go, at a resolution that makes up for it.
+    pieces = sparse.block_diag([graph[rows][:, rows] for rows in chosen], format="csr")
+    found = find_communities(pieces, _N_SUBSAMPLES * _RESOLUTIONS, rng)
+    communities = np.full((_N_SUBSAMPLES, len(found), m), -1, np.min_scalar_type(-m))
+    for run, partitions in enumerate(np.split(found, _N_SUBSAMPLES, axis=1)):
+        communities[run][:, chosen[run]] = partitions - partitions.min(axis=1, keepdims=True)
     return Subsamples(sample.rows, communities)
 
 
@@ -74,26 +80,23 @@ def _comes_back(members: sparse.csr_array, partitions: np.ndarray) -> np.ndarray
 
 def _measure_separation(points: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """Return how deeply the density dips between each group and the nearest others, from 0 to 1."""
-    means = averaging_matrix(labels) @ points
     rows = np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels)))
-    members = [points[own[:: 1 + len(own) // _MOST_ROWS]] for own in rows[:-1]]
-    distances = euclidean_distances(means)
+    offsets = [points[own[:: 1 + len(own) // _MOST_ROWS]] for own in rows[:-1]]
+    centres = [own.mean(axis=0) for own in offsets]
+    offsets = [own - centre for own, centre in zip(offsets, centres, strict=True)]
+    # A row has no say in the line on which it is placed, or any two sets would lie apart.
+    pulls = [np.einsum("ij,ij->i", own, own) / max(len(own) - 1, 1) for own in offsets]
+
+    def dip(first: int, second: int) -> float:
+        """1 - (the least density between the two means) / (the lower density at the two)."""
+        line = centres[second] - centres[first]
+        along = offsets[first] @ line + pulls[first], offsets[second] @ line - pulls[second]
+        places = np.concatenate(along) / (line @ line + 1e-12)
+        places[len(along[0]) :] += 1
+        densities = np.exp(-(((places - _PLACES[:, None]) / _BANDWIDTH) ** 2) / 2).sum(axis=1)
+        return 1 - (densities.min() + 1e-12) / (min(densities[0], densities[-1]) + 1e-12)
+
+    distances = euclidean_distances(centres)
     np.fill_diagonal(distances, -1)
     rivals = np.argsort(distances, axis=1)[:, 1 : 1 + _N_RIVALS]
-    return np.array(
-        [min((_dip(members[g], members[r]) for r in rivals[g]), default=0) for g in groups]
-    )
-
-
-def _dip(first: np.ndarray, second: np.ndarray) -> float:
-    """Return 1 - (the least density between the two means) / (that at the lower of the two)."""
-    line = second.mean(axis=0) - first.mean(axis=0)
-    places = []
-    for sign, rows in ((-1, first), (1, second)):
-        # A row has no say in the line on which it is placed, or any two sets would lie apart.
-        offsets = rows - rows.mean(axis=0)
-        own = sign * np.einsum("ij,ij->i", offsets, offsets) / max(len(rows) - 1, 1)
-        places.append((sign + 1) / 2 + (offsets @ line - own) / (line @ line + 1e-12))
-    bumps = np.exp(-(((np.concatenate(places) - _PLACES[:, None]) / _BANDWIDTH) ** 2) / 2)
-    densities = bumps.sum(axis=1) + 1e-12
-    return float(1 - densities.min() / densities[[0, -1]].min())
+    return np.array([min((dip(g, rival) for rival in rivals[g]), default=0) for g in groups])
