@@ -1,6 +1,7 @@
 """From a tree to nested levels of groups."""
 
 import numpy as np
+import pandas as pd
 from sklearn.metrics import euclidean_distances
 
 from .._input.matrices import averaging_matrix
@@ -86,18 +87,26 @@ def _assign_rows(cuts: list[Splits], sample: Sample, is_guided: bool) -> np.ndar
     rng, points = np.random.default_rng(0), sample.points
     levels, ends = [np.zeros(len(points), np.intp)], np.array([2 * len(points) - 2])
     for cut in cuts:
-        labels, above, parents = cut.labels.copy(), levels[-1], cut.ends_under(ends).argmax(axis=0)
-        means = averaging_matrix(labels[labels >= 0]) @ points[labels >= 0]
-        lost = np.flatnonzero((labels < 0) | (parents[labels] != above))
-        if len(lost):
-            distances = euclidean_distances(points[lost], means)
-            labels[lost] = np.where(parents == above[lost, None], distances, np.inf).argmin(axis=1)
+        above, parents = levels[-1], cut.ends_under(ends).argmax(axis=0)
+        means = averaging_matrix(cut.labels + 1)[1:] @ points
+        # A group can be reached only from its parent, and none from the small branches' label -1.
+        costs = np.where(parents == above[:, None], euclidean_distances(points, means), np.inf)
+        labels = _rehouse(cut.labels, np.pad(costs, [(0, 0), (0, 1)], constant_values=np.inf))
         if not is_guided:
             # A row names no more neighbours than its group holds, so rare groups are not outvoted.
             graph = link_rows(sample.neighbors, np.bincount(labels)[labels] - 1)
             labels = move_rows(graph, labels, rng, parents=above)
+        sizes = pd.Series(np.bincount(labels, minlength=len(parents)))
+        is_largest = sizes.groupby(parents).rank(method="first", ascending=False) == 1
+        costs[:, (sizes < sample.min_size) & ~is_largest] = np.inf
+        labels = _rehouse(labels, costs)
         levels.append(labels)
         ends = cut.ends
     numbered = np.array([np.unique(labels, return_inverse=True)[1] for labels in levels])
     is_finer = np.diff(numbered.max(axis=1)) > 0
     return numbered[1:][is_finer] if is_finer.any() else numbered[:1]
+
+
+def _rehouse(labels: np.ndarray, costs: np.ndarray) -> np.ndarray:
+    """Give the cheapest group to each row whose own costs infinity."""
+    return np.where(np.isinf(costs[np.arange(len(labels)), labels]), costs.argmin(axis=1), labels)

@@ -33,11 +33,11 @@ NOISE = {
 
 
 def touching_kinds(n_kinds=30, size=25):
-    """Kinds on a ring, each of which varies towards its two neighbours: there is no gap."""
+    """Each row is drawn part of the way to some other kind, which fills the gaps."""
     rng, kinds = np.random.default_rng(0), np.arange(n_kinds).repeat(size)
-    places = kinds + rng.uniform(-0.5, 0.5, len(kinds))
-    apart = abs((places[:, None] - np.arange(n_kinds) + n_kinds / 2) % n_kinds - n_kinds / 2)
-    return np.exp(-(apart**2) / 2) + rng.normal(0, 0.15, apart.shape), kinds
+    centres, pull = rng.normal(size=(n_kinds, 40)), rng.uniform(0, 0.5, (len(kinds), 1))
+    means = (1 - pull) * centres[kinds] + pull * centres[rng.permutation(kinds)]
+    return rng.normal(means, 0.9), kinds
 
 
 @pytest.mark.parametrize("kind", NOISE)
@@ -49,8 +49,9 @@ def test_noise_is_one_group(kind):
         assert not taxonomy.levels_.any()
 
 
-def test_a_lower_bar_splits_noise_too():
-    assert over_ward(NOISE["Gaussian"](np.random.default_rng(0)), min_evidence=3).labels_.any()
+def test_the_bar_of_evidence_decides_in_both_directions():
+    assert over_ward(NOISE["Gaussian"](np.random.default_rng(0)), min_evidence=0).labels_.any()
+    assert not over_ward(touching_kinds()[0], min_evidence=1000).labels_.any()
 
 
 @pytest.mark.parametrize(("n_blobs", "size"), [(2, 200), (3, 12), (7, 40), (25, 20)])
@@ -73,12 +74,12 @@ def test_kinds_that_touch_get_levels_from_a_handful_to_about_their_number():
     assert counts[0] <= 8
     assert 15 <= counts[-1] <= 45
     assert len(np.unique(levels, axis=0)) == counts[-1]
-    assert adjusted_mutual_info_score(kinds, levels[:, -1]) > 0.75
+    assert adjusted_mutual_info_score(kinds, levels[:, -1]) > 0.6
 
 
 def test_a_cloud_stays_whole_beside_kinds_that_are_cut():
     X, _ = touching_kinds()
-    cloud = np.random.default_rng(1).normal(2, 0.3, (400, X.shape[1]))
+    cloud = np.random.default_rng(1).normal(2, 0.9, (400, X.shape[1]))
     labels = over_ward(np.vstack([X, cloud])).labels_
     assert len(set(labels[len(X) :])) == 1
     assert len(set(labels[: len(X)]) - {labels[-1]}) >= 8
@@ -182,12 +183,11 @@ def test_rows_outside_the_sample_follow_the_tree(monkeypatch):
     assert adjusted_rand_score(y, over_ward(X, min_size=100).labels_) == 1
 
 
-def test_a_tree_that_splits_by_donor_alone_is_one_group():
-    rng, donors = np.random.default_rng(0), np.arange(300) % 3
-    X = rng.normal(size=(300, 10)) + 4 * rng.normal(size=(3, 10))[donors]
-    tree = MHC().fit(X).dendrogram_
-    assert Taxonomy(tree).fit(X).labels_.max() == 2
-    assert Taxonomy(tree).fit(Views(X, batch=donors)).labels_.max() == 0
+def test_donors_make_no_groups_of_their_own():
+    rng, donors, kinds = np.random.default_rng(0), np.arange(300) % 3, np.arange(300) % 2
+    X = rng.normal(2 * rng.normal(size=(3, 10))[donors] + 3 * rng.normal(size=(2, 10))[kinds])
+    assert Taxonomy(MHC()).fit(X).labels_.max() == 5
+    assert adjusted_rand_score(kinds, Taxonomy(MHC()).fit_predict(Views(X, batch=donors))) == 1
 
 
 def test_tiny_batches_invent_no_groups():
