@@ -192,9 +192,13 @@ def test_a_text_encoder_makes_the_view_and_the_texts_stay(encoder):
 
 @pytest.mark.parametrize("encoder", [None, letter_counts])
 def test_a_column_of_texts_gives_topics_that_are_named_by_their_words(encoder):
-    topics = ["banana papaya salad", "green pepper seeds", "wool hood boots"]
-    texts = [f"{topics[y]} {word}" for y, word in zip(Y, RNG.choice(list("aeiu"), N), strict=True)]
-    table = pd.DataFrame({"title": [f"{text} no{row}" for row, text in enumerate(texts)]})
+    topics = [
+        "banana papaya salad pasta jam ham",
+        "green pepper seeds tree weeds hedge",
+        "wool hood boots socks cotton fold",
+    ]
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"title": [" ".join(rng.choice(topics[y].split(), 6)) for y in Y]})
     pipeline = make_pipeline(TableViews(text_encoder=encoder), skhier.Taxonomy(depth=1))
     taxonomy = pipeline.fit(table)[-1]
     for label, name in enumerate(taxonomy.groups_["name"]):
