@@ -6,7 +6,6 @@ import numpy as np
 
 from ._input.comparison_table import split_columns
 from ._input.judgments import check_comparisons
-from ._input.responses import check_responses
 
 __all__ = ["from_most_central", "from_odd_one_out", "from_responses"]
 
@@ -78,7 +77,7 @@ def from_responses(X: Any, responses: Any) -> Any:
     >>> from_responses([[0, 1, 2], [0, 1, 3], [1, 2, 3]], [1, -1, 0]).tolist()
     [[0, 1, 2], [0, 3, 1]]
     """
-    signs = check_responses(responses, len(check_comparisons(X).quadruplets))
+    signs = check_comparisons(X, responses).signs
     reverse = np.array([0, 2, 1] if np.shape(X)[1] == 3 else [2, 3, 0, 1])
     rows = np.flatnonzero(signs)
     return _gather(X, rows, np.where(signs[rows, None] < 0, reverse, np.sort(reverse)))

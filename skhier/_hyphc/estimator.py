@@ -38,8 +38,8 @@ class HypHC(FeatureTreeEstimator):
     Parameters
     ----------
     n_clusters : int or "auto", default=2
-        The number of groups in ``labels_``, or ``"auto"`` for the tree's best cut. It has no
-        effect on the tree.
+        The number of groups in ``labels_``, which does not change the tree. ``"auto"`` gives the
+        most useful level, as ``Taxonomy(depth=1)`` does, and that may be one group.
     affinity : {"cosine", "precomputed"}, default="cosine"
         ``"cosine"`` standardises every column of every view and uses w = (1 + cos) / 2. Views
         that are both wide and long are first projected on 128 principal components each.

@@ -35,8 +35,8 @@ class MHC(FeatureTreeEstimator):
     Parameters
     ----------
     n_clusters : int or "auto", default=2
-        The number of groups in ``labels_``, or ``"auto"`` for the tree's best cut. It has no
-        effect on the tree.
+        The number of groups in ``labels_``, which does not change the tree. ``"auto"`` gives the
+        most useful level, as ``Taxonomy(depth=1)`` does, and that may be one group.
     view_sizes : sequence of int, optional
         Cuts one matrix into views of these widths, for when an earlier step has joined them.
         Each view then counts the same, whatever its width.

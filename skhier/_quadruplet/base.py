@@ -21,6 +21,7 @@ from .._input.parameters import check_option
 from .._input.responses import number_raters
 from .._tree.assemble import SortedMerges
 from ..metrics._revenue import share_agreeing
+from .coordinates import locate_objects
 from .points import fit_points, to_embedding
 from .raters import weigh_raters
 from .uncompared import add_uncompared
@@ -67,6 +68,8 @@ class ComparisonTreeEstimator(TreeEstimator):
         """
         with self._fitting() as twin:
             twin._fit(X, y, responses, follow_frame(X, raters, "raters"))
+            if self.n_clusters == "auto":
+                twin._pick_level(locate_objects(twin, X, responses, raters))
         return self
 
     def fit_predict(

@@ -24,8 +24,8 @@ class QuadrupletKernelAL(ComparisonTreeEstimator):
     Parameters
     ----------
     n_clusters : int or "auto", default=2
-        The number of groups in ``labels_``, or ``"auto"`` for the tree's best cut. It does not
-        change the tree.
+        The number of groups in ``labels_``, which does not change the tree. ``"auto"`` gives the
+        most useful level, as ``Taxonomy(depth=1)`` does, and that may be one group.
     n_objects : int, optional
         The number of objects, at most 5,000. By default the largest index plus one, or the
         number of names. Give it if the last objects may appear in no row.

@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score
 
-from skhier import QuadrupletAL, QuadrupletKernelAL
+from skhier import QuadrupletAL, QuadrupletKernelAL, Taxonomy
 
 POINTS = np.random.default_rng(0).normal(size=(30, 2)) * [2, 1]
 
@@ -46,3 +46,6 @@ def test_groups_that_are_equally_far_apart_stay_whole(seed):
     answers = holds(points, rows) ^ (rng.random(8000) < 0.1)
     labels = QuadrupletAL(7).fit_predict(rows, responses=answers)
     assert adjusted_rand_score(kinds, labels) > 0.85
+    found = Taxonomy(QuadrupletAL("auto"), depth=1).fit(rows, responses=answers)
+    assert adjusted_rand_score(found.labels_, found.estimator_.labels_) == 1
+    assert found.estimator_.n_clusters_ > 1
