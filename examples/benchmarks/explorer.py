@@ -1,61 +1,107 @@
-"""What each action in the explorer costs at 50,000 rows. Needs Chromium, and reads no data."""
+"""The explorer at 100,000 rows: its file, and what each action costs. Needs Chromium; no data."""
 
 import shutil
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 from harness import parse_arguments, write_table
 from playwright.sync_api import sync_playwright
-from trees import linkages
+from scipy.cluster.hierarchy import linkage
 
-from skhier import Dendrogram
+from skhier import Dendrogram, Taxonomy, Views
 
-N_ROWS, REPEATS = 50_000, 10
+N_ROWS, N_GROUPS, N_FEATURES, REPEATS = 100_000, 160, 200, 10
+OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+NEXT_FRAME = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
+
+
+def simulate():
+    """Return a taxonomy of 160 groups on three levels, its map, and two columns of labels."""
+    rng = np.random.default_rng(0)
+    kinds = rng.permutation(N_ROWS) % N_GROUPS
+    levels = np.column_stack([kinds // 20, kinds // 5, kinds])
+
+    def scatter(width, spreads):
+        centres = rng.normal(size=(3, N_GROUPS, width)).astype(np.float32)
+        points = sum(s * c[level] for s, c, level in zip(spreads, centres, levels.T, strict=True))
+        return points + rng.standard_normal((N_ROWS, width), np.float32)
+
+    X, points = scatter(N_FEATURES, (2, 1.5, 1)), scatter(2, (30, 10, 4))
+    # The tree joins the rows of each group at random, and the groups by Ward's linkage.
+    children, tops = [], []
+    for kind in range(N_GROUPS):
+        nodes = np.flatnonzero(kinds == kind).tolist()
+        while len(nodes) > 1:
+            children.append([nodes.pop(rng.integers(len(nodes))) for _ in range(2)])
+            nodes.append(N_ROWS + len(children) - 1)
+        tops += nodes
+    for pair in linkage([X[kinds == kind].mean(axis=0) for kind in range(N_GROUPS)], "ward"):
+        children.append([tops[int(node)] for node in pair[:2]])
+        tops.append(N_ROWS + len(children) - 1)
+    tree = Dendrogram(children, np.cumsum(rng.random(N_ROWS - 1)))
+
+    names = ["".join(code) + "-1" for code in rng.choice(list("ACGT"), (N_ROWS, 20))]
+    words = np.array(["".join(word) for word in rng.choice(list("etaoinshrdlu"), (5000, 6))])
+    texts = [" ".join(row) for row in words[rng.zipf(1.2, (N_ROWS, 30)) % len(words)]]
+    views = Views([X], row_names=names, batch=rng.integers(8, size=N_ROWS))
+    taxonomy = Taxonomy(tree).fit(views, levels=levels, texts=texts)
+    return taxonomy, points, {"type": kinds // 3, "site": rng.integers(8, size=N_ROWS)}
 
 
 def measure(browser, file):
-    """Return the mean milliseconds of CPU time that the page's thread spends on each action."""
-    page = browser.new_page(viewport={"width": 1280, "height": 760}, offline=True)
+    """Return each action's mean seconds: of CPU in the page's thread, and on the clock."""
+    size = {"width": 1440, "height": 900}
+    page = browser.new_page(viewport=size, device_scale_factor=2, offline=True)
     session = page.context.new_cdp_session(page)
     session.send("Performance.enable", {"timeDomain": "threadTicks"})
 
-    def clock():
-        page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+    def clocks():
+        page.evaluate(NEXT_FRAME)
         metrics = session.send("Performance.getMetrics")["metrics"]
-        return 1000 * next(m["value"] for m in metrics if m["name"] == "TaskDuration")
+        used = next(metric["value"] for metric in metrics if metric["name"] == "TaskDuration")
+        return np.array([used, time.perf_counter()])
+
+    def cost(action, repeats=REPEATS):
+        start = clocks()
+        for step in range(repeats):
+            action(step)
+            page.evaluate(NEXT_FRAME)
+        return (clocks() - start) / repeats
 
     def pressing(control, key, repeats=REPEATS):
         page.focus(control)
-        readings = [clock()]
-        for _ in range(repeats):
-            page.keyboard.press(key)
-            readings.append(clock())
-        return np.diff(readings).mean()
+        return cost(lambda _: page.keyboard.press(key), repeats)
 
+    start = [0, time.perf_counter()]
     page.goto(file.as_uri())
-    costs = {
-        "open the page": clock(),
-        "select the next row": pressing("#scroller", "ArrowDown"),
-        "move the cut": pressing("#handle", "ArrowRight"),
-        "type a letter of a search": pressing("#search", "1", 4),
-    }
-    page.press("#handle", "End")
-    return costs | {
-        "page down, with every leaf unfolded": pressing("#scroller", "PageDown"),
-        "move the cut, with every leaf unfolded": pressing("#handle", "ArrowLeft"),
-    }
+    page.wait_for_selector("body[data-ready]")
+    costs = {"open the page, texts and markers included": clocks() - start}
+    page.mouse.move(800, 400)
+    page.mouse.down()
+    costs["pan the map by one frame"] = cost(lambda step: page.mouse.move(810 + step, 400), 30)
+    page.mouse.up()
+    costs["zoom the map by one frame"] = cost(lambda _: page.mouse.wheel(0, -50))
+    costs["hover over the map"] = cost(lambda step: page.mouse.move(800 + 9 * step, 420))
+    costs["select the next group"] = pressing("#scroller", "ArrowDown")
+    page.click("#merge")
+    costs["merge two groups"] = pressing("#confirm", "Enter", 1)
+    page.click("#undo")
+    costs["type a letter of a search"] = pressing("#search", "a", 4)
+    page.press("#search", "Escape")
+    page.select_option("#level", label="a cut")
+    costs["move the cut"] = pressing("#handle", "ArrowRight")
+    return costs
 
 
 if __name__ == "__main__":
     parse_arguments(__doc__, ["all"])
-    rng, names = np.random.default_rng(0), [f"cell_{row}" for row in range(N_ROWS)]
-    labels = {"type": rng.integers(60, size=N_ROWS), "donor": rng.integers(8, size=N_ROWS)}
+    taxonomy, points, labels = simulate()
     with TemporaryDirectory() as folder, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        file, columns = Path(folder) / "tree.html", []
-        for linkage in linkages(N_ROWS):
-            Dendrogram.from_linkage(linkage, names).to_html(file, labels=labels, n_clusters=20)
-            columns.append(measure(browser, file))
-    rows = [[action, *(f"{costs[action]:.0f}" for costs in columns)] for action in columns[0]]
-    write_table("explorer", ["50,000 leaves", "balanced, ms", "chain, ms"], rows)
+        file = Path(folder) / "taxonomy.html"
+        taxonomy.to_html(file, labels=labels, coordinates=points)
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
+        costs, megabytes = measure(browser, file), file.stat().st_size / 1e6
+    rows = [[action, *(f"{1000 * s:,.0f}" for s in cost)] for action, cost in costs.items()]
+    write_table("explorer", [f"100,000 rows, {megabytes:.1f} MB", "CPU, ms", "clock, ms"], rows)

@@ -1,1 +1,1 @@
-"""The explorer: one self-contained page, put together from the files in this folder."""
+"""The explorer's page and its map. It takes plain data, so it imports no tree and no taxonomy."""

@@ -1,10 +1,12 @@
 """Labels as colours, the same in the pictures and in the explorer."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import cycle, islice
 from typing import Any
 
+import narwhals as nw
 import numpy as np
+import pandas as pd
 
 from .._input.labels import read_labels
 
@@ -22,6 +24,22 @@ N_COLORS = len(_COLORS)
 def palette(count: int) -> list[str]:
     """Return ``count`` colours as hex strings. They repeat after ``N_COLORS``."""
     return list(islice(cycle(_COLORS), count))
+
+
+def label_columns(labels: Any) -> list[tuple[str, Any]]:
+    """Return the name and the values of each labelling, of which there may be one or several."""
+    if labels is None:
+        return []
+    if isinstance(labels, Mapping):
+        if not all(map(pd.api.types.is_list_like, labels.values())):
+            return [("label", labels)]  # from each leaf's name to its label
+        return [(str(name), column) for name, column in labels.items()]
+    if nw.dependencies.is_into_dataframe(labels):
+        return [(str(c.name), c.to_native()) for c in nw.from_native(labels).iter_columns()]
+    table = np.asarray(labels, dtype=object)
+    if table.ndim == 2 and table.shape[1] > 1:
+        return [(f"label {number}", column) for number, column in enumerate(table.T, start=1)]
+    return [("label", labels)]
 
 
 def encode_labels(

@@ -1,27 +1,45 @@
 // What the reader has chosen (groups, colours, folds and selection), and the rows that follow.
 
-const FIRST_ROWS = 24; // that a cut shows before anything is folded or unfolded
+const FIRST_ROWS = 24; // that a cut shows when the page opens
+const CUT = 0, ALL_LEVELS = 1000; // values of `state.level` beside the levels' own numbers
 
 class Outline {
-  constructor(tree, labellings, state) {
-    Object.assign(this, { tree, labellings, place: new Float64Array(tree.root + 1) });
-    // All that the browser's history must keep. Level 0 means the cut into `count` groups.
+  constructor(groups, state) {
+    // All that the browser's history must keep.
     this.state = state ?? {
-      level: tree.depth, count: tree.data.count, colorBy: tree.data.colorBy,
-      traced: null, selected: tree.root, opened: null,
+      level: groups.depth ? ALL_LEVELS : CUT, count: data.count, colorBy: data.colorBy, traced: null,
+      selected: groups.tree.root, // a node, and which of the groups at that node is meant
+      groupId: null,
+      otherId: null, // the group that it is compared with
+      row: null, // the row that was clicked on the map
+      picked: null, // rows from the lasso or the search, which take the place of the node
+      opened: new Map(), // a branch with no entry is open while it is above the groups
+      axis: null, // the lowest and the highest height in sight, if the tree is zoomed
     };
-    this.regroup();
-    if (!state) this.resetFolds();
+    this.found = null; // the rows that match the search box
+    this.regroup(groups);
+    if (!state && !groups.depth) this.unfold(this.tree.root, FIRST_ROWS);
   }
 
-  get labelling() { return this.labellings[this.state.colorBy]; }
+  get labelling() { return labellings.find(({ key }) => key === this.state.colorBy); }
+  // The labels that give a branch its purity: those of the colours, or else the first that were given.
+  get truth() { return this.labelling ?? labellings.find(({ key }) => key === data.colorBy); }
+  get other() { return this.state.otherId === null ? undefined : this.groups.byId.get(this.state.otherId); }
+  get selectedRows() { return this.state.picked ?? this.tree.leaves(this.state.selected); }
 
-  // Find the nodes above the groups, the groups' own branches, and the group at each position.
-  regroup() {
-    const { tree } = this, { level, count } = this.state;
-    this.isAbove = new Uint8Array(tree.root + 1);
-    if (!level) this.isAbove.fill(1, 2 * tree.n - count);
-    for (const group of tree.data.named.filter((group) => group.level <= level)) {
+  // The selected group, if the selection is one.
+  get group() {
+    const here = this.state.picked ? [] : this.groupsAt(this.state.selected);
+    return here.find(({ id }) => id === this.state.groupId) ?? here.at(-1);
+  }
+
+  // Find the nodes above the groups, the groups' own branches, and the branch at each position.
+  regroup(groups = this.groups) {
+    const { tree } = groups, { level, count } = this.state;
+    Object.assign(this, { groups, tree, named: new Map(), isAbove: new Uint8Array(tree.root + 1) });
+    if (level === CUT) this.isAbove.fill(1, 2 * tree.n - count);
+    for (const group of groups.all.filter((group) => group.level <= level)) {
+      this.named.set(group.node, [...(this.named.get(group.node) ?? []), group]);
       let node = tree.parent[group.node];
       for (; node >= 0 && !this.isAbove[node]; node = tree.parent[node]) this.isAbove[node] = 1;
     }
@@ -32,40 +50,34 @@ class Outline {
     }
     // A cut's groups are numbered in the order of their first rows, as Dendrogram.cut does.
     this.numbers = new Int32Array(tree.root + 1).fill(-1);
-    this.groupCount = 0;
+    this.branches = [];
     for (let leaf = 0; leaf < tree.n; leaf++) {
-      if (this.numbers[this.branch(leaf)] < 0) this.numbers[this.branch(leaf)] = this.groupCount++;
+      const branch = this.branch(leaf);
+      if (this.numbers[branch] < 0) this.numbers[branch] = this.branches.push(branch) - 1;
     }
   }
 
   branch(node) { return this.branchAt[this.tree.start[node]]; }
-  named(node) { return this.state.level ? this.tree.named.get(node) : undefined; }
 
-  // The path or the number of the group that holds a node, or "" for a node above the groups.
-  group(node) {
-    if (this.named(node)) return this.named(node).path;
-    if (this.isAbove[node]) return "";
-    const branch = this.branch(node);
-    return this.state.level ? this.named(branch)?.path ?? "" : String(this.numbers[branch]);
+  // The groups that are this very node. There are several where a group has only one subgroup.
+  groupsAt(node) {
+    const number = this.numbers[node];
+    if (this.state.level !== CUT || number < 0) return this.named.get(node) ?? [];
+    const name = `Group ${number}`;
+    return [{ id: `cut ${number}`, path: String(number), name, node, children: [], isCut: true }];
   }
 
-  // With labels a group takes the colour of its commonest one, so that a colour has one meaning.
-  color(node) {
-    const { labelling } = this, { colors } = this.tree.data;
-    if (labelling) {
-      const commonest = this.isAbove[node] ? null : labelling.mix(this.branch(node)).parts[0];
-      return commonest ? labelling.color(commonest[0]) : GREY;
-    }
-    if (!this.state.level) {
-      return this.isAbove[node] ? GREY : colors[this.numbers[this.branch(node)] % colors.length];
-    }
-    const { tree } = this, coarsest = tree.coarsest.findIndex((group) => tree.contains(group.node, node));
-    return coarsest < 0 ? GREY : colors[coarsest % colors.length];
+  // A row's group, which is the one answer of the tree, the map, the panel and the CSV files.
+  groupOf(row) { return this.groupsAt(this.branch(row)).at(-1); }
+
+  // The groups in sight that hold a node, from the coarsest to the finest.
+  groupsAround(node) {
+    const finest = this.groupOf(node), all = finest.isCut ? [finest] : this.groups.lineage(finest);
+    return all.filter((group) => this.tree.contains(group.node, node));
   }
 
-  resetFolds() {
-    this.state.opened = new Map(); // a branch with no entry is open while it is above the groups
-    if (!this.state.level) this.unfold(this.tree.root, FIRST_ROWS);
+  select(node, groupId = null) {
+    Object.assign(this.state, { selected: node, groupId, otherId: null, row: null, picked: null });
   }
 
   isOpen(node) { return this.state.opened.get(node) ?? this.isAbove[node] === 1; }
@@ -86,37 +98,35 @@ class Outline {
     }
   }
 
-  // List the rows: leaves, folded branches, and a heading for each named group that is open.
+  // List the rows: leaves, folded branches, and a heading for each group that is open.
   layOut() {
-    const { tree, state } = this;
-    this.rows = [];
-    this.indents = []; // per row, the number of headings that it stands under
+    const { tree } = this;
+    this.rows = []; // each with a node, the number of headings over it, and which group at the node it is
     this.joints = []; // the open branches
+    this.place = new Float32Array(tree.root + 1);
     for (const pending = [tree.root, 0]; pending.length; ) {
-      const indent = pending.pop(), node = pending.pop(), isRow = this.isRow(node);
-      if (isRow) {
-        this.place[node] = this.rows.push(node) - 0.5;
-        this.indents.push(indent);
+      const indent = pending.pop(), node = pending.pop(), isOpen = this.isOpen(node);
+      const count = this.named.get(node)?.length ?? Number(!isOpen || this.numbers[node] >= 0);
+      for (let nth = 0; nth < count; nth++) {
+        this.place[node] = this.rows.push({ node, indent: indent + nth, nth }) - 0.5;
       }
-      if (this.isOpen(node)) {
-        this.joints.push(node);
-        pending.push(tree.second(node), indent + isRow, tree.first(node), indent + isRow);
-      } else if (tree.contains(node, state.selected)) {
-        state.selected = node; // a selection that a fold has hidden passes to the fold
-      }
+      if (!isOpen) continue;
+      this.joints.push(node);
+      pending.push(tree.second(node), indent + count, tree.first(node), indent + count);
     }
     for (const node of this.joints.reverse()) {
       this.place[node] = (this.place[tree.first(node)] + this.place[tree.second(node)]) / 2;
     }
+    // The selection's own row, or else the first inside it, or else the fold that hides it.
+    const { selected } = this.state, id = this.group?.id, find = (test) => this.rows.findIndex(test);
+    this.ownRow = find(({ node, nth }) => node === selected && this.groupsAt(node)[nth]?.id === id);
+    this.nearRow = this.ownRow >= 0 ? this.ownRow
+      : find(({ node }) => tree.contains(selected, node) || (!this.isOpen(node) && tree.contains(node, selected)));
   }
-
-  isRow(node) { return !this.isOpen(node) || this.named(node) !== undefined; }
 
   // The row this many steps from the selection. An open branch lies just before its first row.
   rowBeside(steps) {
-    const { selected } = this.state;
-    const at = this.rows.findIndex((row) => this.tree.contains(selected, row));
-    const from = steps > 0 && !this.isRow(selected) ? at - 1 : at;
+    const from = steps > 0 && this.ownRow < 0 ? this.nearRow - 1 : this.nearRow;
     return this.rows[clamp(from + steps, 0, this.rows.length - 1)];
   }
 }

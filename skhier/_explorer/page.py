@@ -1,35 +1,43 @@
 """Fill the explorer's template with a tree."""
 
-from __future__ import annotations
-
+import base64
 import html
 import json
+import math
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from hashlib import sha256
 from importlib import resources
 from os import PathLike
 from string import Template
 from typing import Any, NamedTuple
 
-import narwhals as nw
 import numpy as np
-import pandas as pd
 
 from .._files import write_atomically
-from .colors import N_COLORS, encode_labels, palette
+from .colors import N_COLORS, encode_labels, label_columns, palette
+from .coordinates import MOST_MAPPED_ROWS, choose_mapped_rows
 
-_SCRIPTS = ("elements", "tree", "labelling", "outline", "drawing", "panel", "search", "controls")
+_SCRIPTS = (
+    *("elements", "tree", "groups", "columns", "outline", "coloring", "drawing", "map", "names"),
+    *("gestures", "panel", "csv", "curation", "search", "controls"),
+)
+_MAP_STEPS = 65_535  # along the longer side
+_MARKER_STEPS = 15
+_TEXT_BYTES, _LONGEST_TEXT = 6_000_000, 1000  # of all texts together, and of one
 
 
-class NamedGroup(NamedTuple):
-    """A group of a taxonomy, as the page shows it."""
+class TaxonomyParts(NamedTuple):
+    """What a taxonomy adds to the page of its tree."""
 
-    node: int
-    path: str
-    name: str
-    support: float
-    markers: list[tuple[str, str, float]]  # view, feature, effect size
-    typical: list[int]  # leaves
+    groups: Sequence[dict[str, Any]] = ()  # as groups.js reads them
+    edits_header: dict[str, Any] | None = None  # what a file of edits begins with
+    texts: Sequence[str | None] | None = None
+    batch: np.ndarray | None = None
+    confidence: np.ndarray | None = None
+    features: Sequence[tuple[str, str]] = ()  # the view and the name of each marker
+    sampled_rows: np.ndarray = np.empty(0, int)
+    values: np.ndarray = np.empty((0, 0))  # of each marker in each sampled row
 
 
 class Page(str):
@@ -52,14 +60,18 @@ def write_page(
     labels: Any,
     n_clusters: int,
     title: str,
-    groups: Sequence[NamedGroup] = (),
-    batch: np.ndarray | None = None,
+    points: np.ndarray | None = None,
+    no_map: str = "",
+    parts: TaxonomyParts | None = None,
 ) -> Page:
-    """Return the explorer of a tree, with its style, script and data inline, and write it."""
-    columns = _label_columns(labels)
-    has_labels = bool(columns)
-    if batch is not None and "batch" not in dict(columns):
-        columns.append(("batch", batch))
+    """Return the explorer of a ``Dendrogram``, with its style, script and data inline; write it.
+
+    ``points`` is the map, with NaN for a row that is not on it, and ``no_map`` says why none is.
+    """
+    parts, columns = parts or TaxonomyParts(), label_columns(labels)
+    color_by = "label:0" if columns else "group"
+    if parts.batch is not None and "batch" not in dict(columns):
+        columns.append(("batch", parts.batch))
     support = tree.view_support
     data = {
         "children": tree.children.ravel().tolist(),
@@ -69,11 +81,20 @@ def write_page(
         "views": tree.view_names,
         "support": None if support is None else support.astype(float).round(2).ravel().tolist(),
         "labellings": [_labelling(tree, name, column) for name, column in columns],
-        "colorBy": 0 if has_labels else -1,
+        "colorBy": color_by,
         "colors": palette(N_COLORS),
         "count": int(n_clusters),
-        "named": [group._asdict() for group in groups],
+        "groups": parts.groups,
+        "editsHeader": parts.edits_header,
+        "confidence": None if parts.confidence is None else _whole(100 * parts.confidence),
+        "packedTexts": _packed(json.dumps(_clipped(parts.texts), ensure_ascii=False).encode()),
+        "markers": _markers(parts),
+        **({"mapNote": no_map} if points is None else _map(tree, parts.groups, points, n_clusters)),
     }
+    # The browser keeps unsaved edits under this key, for any page of the same groups.
+    listed = [(group["id"], group["name"], group["node"]) for group in parts.groups]
+    identity = json.dumps([parts.edits_header, listed, data["children"]])
+    data["editsKey"] = sha256(identity.encode()).hexdigest()
     # Without "<", no name can close the script element or open a comment in it.
     text = json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", r"\u003c")
     page = Page(
@@ -91,26 +112,59 @@ def write_page(
     return page
 
 
-def _label_columns(labels: Any) -> list[tuple[str, Any]]:
-    """Return the name and the values of each labelling, of which there may be one or several."""
-    if labels is None:
-        return []
-    if isinstance(labels, Mapping):
-        if not all(map(pd.api.types.is_list_like, labels.values())):
-            return [("label", labels)]  # from each leaf's name to its label
-        return [(str(name), column) for name, column in labels.items()]
-    if nw.dependencies.is_into_dataframe(labels):
-        return [(str(c.name), c.to_native()) for c in nw.from_native(labels).iter_columns()]
-    table = np.asarray(labels, dtype=object)
-    if table.ndim == 2 and table.shape[1] > 1:
-        return [(f"label {number}", column) for number, column in enumerate(table.T, start=1)]
-    return [("label", labels)]
-
-
 def _labelling(tree: Any, name: str, column: Any) -> dict[str, Any]:
     argument = "labels" if name == "label" else f"labels[{name!r}]"
     codes, classes = encode_labels(column, tree.n_leaves, tree.names, argument)
     return {"name": name, "codes": codes.tolist(), "classes": classes}
+
+
+def _map(
+    tree: Any, groups: Sequence[dict[str, Any]], points: np.ndarray, n_clusters: int
+) -> dict[str, Any]:
+    labels = tree.cut(n_clusters)
+    for group in groups:  # each comes before its subgroups
+        labels[tree.leaves(group["node"])] = group["node"]
+    known = np.flatnonzero(~np.isnan(points[:, 0]))
+    rows, shown = known[choose_mapped_rows(labels[known])], np.full(points.shape, np.nan)
+    shown[rows] = points[rows] - points[rows].min(axis=0)
+    x, y = shown.T / (np.nanmax(shown) or 1) * _MAP_STEPS
+    note = f"The map shows {len(rows):,} of the {len(points):,} rows"
+    if len(rows) == MOST_MAPPED_ROWS:
+        note += ": a sample that keeps small groups whole. A lasso takes only those"
+    note = f"{note}." if len(rows) < len(points) else ""
+    return {"map": {"x": _whole(x), "y": _whole(y)}, "mapNote": note}
+
+
+def _markers(parts: TaxonomyParts) -> dict[str, Any]:
+    """Round each marker to a few steps. Its most extreme values must not use up the range."""
+    steps = np.full(parts.values.shape[::-1], 255, np.uint8)
+    for column, values in zip(steps, parts.values.T, strict=True):
+        known = values[~np.isnan(values)]
+        if len(known) and known.max() > known.min():
+            low, high = np.quantile(known, 0.005), np.quantile(known[known > known.min()], 0.99)
+            shares = np.clip((known - low) / (high - low), 0, 1) if high > low else known >= high
+            column[~np.isnan(values)] = np.rint(_MARKER_STEPS * shares)
+    rows, packed = parts.sampled_rows.tolist(), _packed(steps.tobytes())
+    return {"features": parts.features, "rows": rows, "steps": _MARKER_STEPS, "packed": packed}
+
+
+def _clipped(texts: Sequence[str | None] | None) -> list[str] | None:
+    """Shorten the longest texts, until all of them together are small enough."""
+    if texts is None:
+        return None
+    encoded = [(text or "").encode(errors="replace") for text in texts]
+    lengths = np.array(list(map(len, encoded)))
+    sizes = range(_LONGEST_TEXT, 30, -10)
+    most = next((size for size in sizes if np.minimum(lengths, size).sum() <= _TEXT_BYTES), 30)
+    return [text[:most].decode(errors="ignore") + "…" * (len(text) > most) for text in encoded]
+
+
+def _whole(values: np.ndarray) -> list[int | None]:
+    return [None if math.isnan(value) else round(value) for value in values.tolist()]
+
+
+def _packed(content: bytes) -> str:
+    return base64.b64encode(zlib.compress(content)).decode()
 
 
 def _read(name: str) -> str:

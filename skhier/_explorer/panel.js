@@ -1,49 +1,75 @@
-// The details of the selected branch, and the CSV files.
+// The details of the selection.
 
 const FIRST_ITEMS = 10; // of a long list; each "Show more" lists ten times as many
+const MEASURES = {
+  separation: "How clearly the group stands apart from its siblings. Near 0, it is a slice of a continuum.",
+  stability: "The share of subsamples of the rows in which the group comes back.",
+  support: "How well the group's rows are found again when they are held out and placed as new ones.",
+};
 
 class Panel {
-  constructor(outline) {
-    Object.assign(this, { outline, tree: outline.tree, state: outline.state, lengths: new Map() });
+  constructor(outline, curation) {
+    Object.assign(this, { outline, curation, state: outline.state, lengths: new Map() });
   }
 
   draw() {
-    const { outline, tree } = this, node = this.state.selected;
-    if (node !== this.node) this.lengths.clear();
-    this.node = node;
-    const group = tree.named.get(node), isRoot = node === tree.root;
-    const size = counted(tree.size[node], "leaf", "leaves");
-    byId("branch-name").textContent = group?.name ??
-      (tree.isLeaf(node) ? tree.name(node) : `${isRoot ? "Whole tree" : "Branch"}: ${size}`);
-    byId("branch-facts").replaceChildren(...this.facts(node, group, size).map((fact, at, all) =>
-      html("span", {}, at + 1 < all.length ? `${fact} · ` : fact)));
-    byId("fold").textContent = outline.isOpen(node) ? "Fold" : "Unfold";
-    byId("fold").ariaDisabled = tree.isLeaf(node);
-    byId("parent").ariaDisabled = isRoot;
+    const { outline, state } = this, { tree, group, other } = outline, { selected: node, picked } = state;
+    const subject = [tree, picked ?? node, group?.id, other, state.row];
+    const differs = (now, before) => now.some((part, at) => part !== before?.[at]);
+    if (differs(subject, this.subject)) this.lengths.clear();
+    const contents = [...subject, outline.isAbove, state.colorBy, state.traced, [...this.lengths].join(), markers.values, data.texts];
+    const rows = outline.selectedRows, isRow = !picked && (!group || group.isCut) && tree.isLeaf(node), isRoot = !picked && node === tree.root;
+    this.drawButtons(rows, isRoot);
+    if (!differs(contents, this.contents)) return;
+    Object.assign(this, { subject, contents });
 
-    // Dragging the cut changes nothing in the lists.
-    const contents = [node, this.state.colorBy, this.state.traced, ...this.lengths].join();
-    if (contents === this.contents) return;
-    this.contents = contents;
+    const size = counted(rows.length, "row"), kind = picked ? "Selection" : isRoot ? "Whole tree" : "Branch";
+    const mixes = labellings.map((labelling) => (picked ? labelling.mix(rows) : labelling.branchMix(tree, node)));
+    byId("branch-name").textContent = other ? `${group.name} and ${other.name}` : isRow ? rowCaption(node) : group?.name ?? `${kind}: ${size}`;
+    byId("branch-facts").replaceChildren(...this.facts(size, mixes).map((fact, at, all) =>
+      html("span", {}, at + 1 < all.length ? `${fact} · ` : fact)));
     const focused = byId("details").contains(document.activeElement) && document.activeElement.id;
-    byId("details").replaceChildren(
-      ...this.markers(group),
-      ...this.leafList("typical", "Typical rows", group?.typical ?? []),
-      ...outline.labellings.flatMap((_, column) => this.makeUp(node, column)),
-      ...this.support(node),
-      ...this.groupsAround(node),
-      ...this.leafList("members", "Members", tree.isLeaf(node) ? [] : tree.leaves(node)),
-    );
+    byId("details").replaceChildren(...(other ? this.comparison(group, other) : [
+      ...this.rowList("clicked", "The row that you clicked", state.row === null ? [] : [state.row]),
+      ...this.section("text", "Text", null, isRow && rowText(node) ? [rowText(node)] : [], (text) => html("q", {}, text)),
+      ...this.measures(group?.facts),
+      ...this.section("edits", "Edits", null, isRoot ? this.curation.log.toReversed() : [], ({ words }) => words),
+      ...(isRoot ? this.leastStable() : this.markers(group, rows)),
+      ...this.typicalRows(group?.facts),
+      ...(picked ? this.makeUpByGroup(rows) : []),
+      ...labellings.flatMap((labelling, column) => this.makeUp(labelling, column, mixes[column], rows.length)),
+      ...(picked ? [] : [...this.viewSupport(node), ...this.groupsAround(node, group)]),
+      ...this.rowList("members", "Members", isRow ? [] : rows),
+    ]));
     if (focused) byId(focused)?.focus({ preventScroll: true });
   }
 
-  facts(node, group, size) {
-    const { tree, outline } = this;
-    const facts = group ? [`group ${group.path}`, size, `support ${group.support.toFixed(2)}`] : [];
-    if (tree.isLeaf(node)) facts.push(`row ${node}`);
-    else if (tree.depth) facts.push(`height ${rounded(tree.height(node))}`); // its nodes are its own
-    else facts.push(`node ${node}`, `height ${rounded(tree.height(node))}`);
-    if (!group && outline.group(node)) facts.push(`group ${outline.group(node)}`);
+  drawButtons(rows, isRoot) {
+    const { outline, state } = this, { tree, group, other } = outline, isNamed = group && !group.isCut;
+    const isMovable = outline.groups.depth && !isNamed && !isRoot;
+    const shown = {
+      rename: isNamed && !other, merge: isNamed, move: isNamed && !other, compare: isNamed && markers.features.length,
+      assign: isMovable, create: isMovable, fold: !state.picked, parent: !state.picked, clear: !isRoot || state.traced !== null,
+    };
+    for (const id in shown) byId(id).hidden = !shown[id];
+    byId("fold").textContent = outline.isOpen(state.selected) ? "Fold" : "Unfold";
+    byId("fold").ariaDisabled = tree.isLeaf(state.selected);
+    byId("parent").ariaDisabled = isRoot;
+    byId("download-members").textContent = `Download ${counted(rows.length, "row")}`;
+  }
+
+  facts(size, mixes) {
+    const { outline } = this, { tree, group, other } = outline, { selected: node, picked } = this.state;
+    if (other) return [group, other].map(({ path, node }) => `group ${path}: ${counted(tree.size[node], "row")}`);
+    const facts = group ? [`group ${group.path}`, size] : [];
+    if (!picked && tree.isLeaf(node)) facts.push(`row ${node}`);
+    else if (!picked && !group?.facts) {
+      // After an edit, the page has a tree of its own.
+      facts.push(...(tree === this.curation.fitted ? [`node ${node}`] : []), `height ${rounded(tree.height(node))}`);
+    }
+    if (!picked && !group && !outline.isAbove[node]) facts.push(`group ${outline.groupOf(node).path}`);
+    const labelling = outline.truth, { parts, total } = mixes[labellings.indexOf(labelling)] ?? {};
+    if (total) facts.push(`purity ${percent(parts[0][1] / total)} (${clipped(labelling.classes[parts[0][0]], 40)})`);
     return facts;
   }
 
@@ -62,98 +88,128 @@ class Panel {
     const section = html("section", { id }, html("h3", {}, title));
     if (!headings) section.append(html("ul", {}, ...shown.map((item) => html("li", {}, item))));
     else if (shown.length) {
-      const head = html("tr", {}, html("th", {}, headings[0]), html("th", { colspan: 2 }, headings[1]));
-      section.append(html("table", {}, html("thead", {}, head), html("tbody", {}, ...shown)));
+      const head = headings.map((heading, at) => html("th", { colspan: at === 1 ? 2 : 1 }, heading));
+      section.append(html("table", {}, html("thead", {}, html("tr", {}, ...head)), html("tbody", {}, ...shown)));
     }
     if (shown.length < items.length) {
-      const words = `Show more of ${whole(items.length)}`;
-      section.append(html("button", { id: `${id}-more`, "data-more": id }, words));
+      const more = html("button", { id: `${id}-more`, "data-more": id }, `Show more of ${whole(items.length)}`);
+      section.append(html("div", { class: "quiet" }, more));
     }
     if (note) section.append(html("p", { class: "faint" }, note));
     return [section];
   }
 
-  bar(name, from, width, paint, value) {
-    const style = `margin-left:${100 * from}%;width:${100 * width}%;background:${paint}`;
-    return html("tr", {},
-      html("td", { class: "name" }, ...name),
+  bar(name, [from, to], paint, values, title = "") {
+    const style = `margin-left:${100 * Math.min(from, to)}%;width:${100 * Math.abs(to - from)}%;background:${paint}`;
+    return html("tr", { title },
+      html("td", { class: "name" }, name),
       html("td", { class: "bar" }, html("div", { class: "track" }, html("div", { style }))),
-      html("td", { class: "value" }, value));
+      ...values.map((value) => html("td", { class: "value" }, value)));
   }
 
-  markers(group) {
-    const markers = group?.markers ?? [];
-    if (!markers.length) return [];
-    const largest = Math.max(...markers.map(([, , effect]) => Math.abs(effect))) || 1;
-    const hasViews = this.tree.data.views?.length > 1;
-    const toBar = ([view, feature, effect]) => this.bar(
-      [feature, html("span", { class: "faint" }, hasViews ? `  ${view}` : "")],
-      0, Math.abs(effect) / largest, effect < 0 ? GREY : "#3e4c59", effect.toFixed(2));
-    const note = "The features that set this group apart from its siblings.";
-    return this.section("markers", "Markers", ["Feature", "Effect size"], markers, toBar, note);
+  measures(facts) {
+    const known = Object.keys(MEASURES).filter((name) => typeof facts?.[name] === "number");
+    return this.section("measures", "How far to trust it", ["Measure", "Value"], known, (name) =>
+      this.bar(name, [0, clamp(facts[name], 0, 1)], DARK, [facts[name].toFixed(2)], MEASURES[name]));
   }
 
-  leafList(id, title, leaves) {
-    return this.section(id, title, null, leaves, (leaf) =>
-      html("button", { class: "plain", "data-node": leaf }, this.tree.name(leaf)));
+  // Where to begin with the corrections.
+  leastStable() {
+    const rated = [...this.outline.named.values()].flat().filter(({ facts }) => typeof facts?.stability === "number" && facts.stability < 1);
+    return this.section("doubtful", "The least stable groups", ["Group", "Stability"],
+      rated.sort((a, b) => a.facts.stability - b.facts.stability),
+      (group) => this.bar(this.groupButton(group), [0, group.facts.stability], DARK, [group.facts.stability.toFixed(2)]));
   }
 
-  groupsAround(node) {
-    const groups = this.tree.groupsAround(node).filter((group) => group.node !== node);
-    return this.section("around", "Part of", null, groups, ({ node, path, name }) =>
-      html("button", { class: "plain", "data-node": node }, `${path}  ${name}`));
+  markerTable(id, title, sides, found, note) {
+    const largest = Math.max(...found.map(([, , effect]) => Math.abs(effect))) || 1;
+    const hasViews = new Set(found.map(([view]) => view)).size > 1;
+    const toBar = ([view, feature, effect, ...shares], at) => {
+      const column = markers.find(view, feature), words = [feature, faint(hasViews ? `  ${view}` : "")];
+      const name = column === undefined ? html("span", {}, ...words) : html("button", {
+        id: `${id}-${at}`, class: "plain", "data-color": `marker:${column}`, title: "Colour by this marker",
+        "aria-pressed": this.state.colorBy === `marker:${column}`,
+      }, ...words);
+      const values = [effect.toFixed(1), ...shares.map((share) => (share === null ? "" : percent(share)))];
+      return this.bar(name, [0, Math.abs(effect) / largest], effect < 0 ? "#b9c2cb" : DARK, values);
+    };
+    return this.section(id, title, ["Feature", "Effect", ...sides], found, toBar, note);
   }
 
-  makeUp(node, column) {
-    const labelling = this.outline.labellings[column], { parts, total } = labelling.mix(node);
-    const id = column ? `mix-${column}` : "mix", missing = this.tree.size[node] - total;
+  // The fit's markers while they hold, and else those that the page can work out.
+  markers(group, rows) {
+    const { tree } = this.outline, parent = group?.parent;
+    if (group?.facts) {
+      const note = "Effect: Cohen's d against its siblings. In, out: the share of rows that have the marker.";
+      return this.markerTable("markers", "Markers", ["In", "Out"], group.facts.markers, group.facts.markers.length && note);
+    }
+    if (rows.length < 2 || !markers.features.length) return [];
+    const inside = new Set(rows), around = tree.leaves(parent?.children.length > 1 && parent.id !== null ? parent.node : tree.root);
+    const found = markers.compare(rows, around.filter((row) => !inside.has(row))).filter(([, , effect]) => effect > 0);
+    const note = "Estimated in the page from the markers of the fitted groups. In, out: the share of rows with a high value.";
+    return this.markerTable("markers", "What sets these rows apart", ["In", "Out"], found, found.length && note);
+  }
+
+  comparison(...pair) {
+    const { tree } = this.outline, found = markers.compare(...pair.map(({ node }) => tree.leaves(node)));
+    const paths = pair.map(({ path }) => path);
+    const sides = pair.flatMap((group, side) => {
+      const own = found.map(([view, feature, effect, ...shares]) => [view, feature, side ? -effect : effect, ...shares])
+        .filter(([, , effect]) => effect > 0);
+      return this.markerTable(`higher-${side}`, `Higher in ${group.path} ${group.name}`, paths, own, own.length ? "" : "No marker is.");
+    });
+    const note = "Among the markers of the fitted groups. Effect: Cohen's d. Percentages: the rows with a high value.";
+    return [...sides, html("p", { class: "faint" }, note), ...pair.flatMap((group, side) =>
+      this.typicalRows(group.facts, `typical-${side}`, `Typical of ${group.path}`))];
+  }
+
+  typicalRows(facts, id = "typical", title = "Typical rows") {
+    return this.rowList(id, title, facts?.typical ?? [], facts?.texts);
+  }
+
+  rowList(id, title, rows, texts) {
+    return this.section(id, title, null, rows, (row, at) => {
+      const text = texts?.[at] ?? rowText(row), name = text && (!data.names || text === rowName(row)) ? "" : rowCaption(row);
+      return html("button", { class: "plain", "data-node": row }, ...(text ? [faint(name), html("q", {}, text)] : [name]));
+    });
+  }
+
+  groupButton({ id, node, path, name, isCut }) {
+    return html("button", { class: "plain", "data-node": node, "data-id": JSON.stringify(id) }, faint(isCut ? "" : `${path}  `), name);
+  }
+
+  groupsAround(node, group) {
+    const all = this.outline.groupsAround(node), above = group ? all.slice(0, all.findIndex(({ id }) => id === group.id)) : all;
+    return this.section("around", "Part of", null, above, (group) => this.groupButton(group));
+  }
+
+  makeUpByGroup(rows) {
+    const { outline } = this;
+    return this.section("sources", "Make-up by group", ["Group", "Rows", "Share"], tally(rows, (row) => outline.branch(row)),
+      ([node, count]) => this.bar(this.groupButton(outline.groupOf(node)), [0, count / rows.length], DARK,
+        [whole(count), percent(count / rows.length)]));
+  }
+
+  makeUp(labelling, column, { parts, total }, size) {
+    const id = column ? `mix-${column}` : "mix", isColored = labelling === this.outline.labelling;
     const toBar = ([code, count]) => {
       const button = html("button", {
-        id: `${id}-label-${code}`, class: "plain", "data-column": column, "data-code": code,
-        "aria-pressed": this.state.colorBy === column && this.state.traced === code,
-        title: "Show where this label lies in the tree",
-      }, swatch(labelling.paint(code)), labelling.classes[code]);
-      return this.bar([button], 0, count / total, labelling.paint(code), whole(count));
+        id: `${id}-label-${code}`, class: "plain", "data-color": labelling.key, "data-code": code,
+        "aria-pressed": isColored && this.state.traced === code, title: "Show where this label lies",
+      }, ...(isColored ? [swatch(labelling.paint(code))] : []), labelling.classes[code]);
+      return this.bar(button, [0, count / total], isColored ? labelling.paint(code) : DARK, [whole(count), percent(count / total)]);
     };
-    const note = missing ? `${counted(missing, "leaf has", "leaves have")} no label.` : "";
-    return this.section(id, `Make-up by ${labelling.name}`, ["Label", "Leaves"], parts, toBar, note);
+    const note = total < size ? `${counted(size - total, "row has", "rows have")} no label.` : "";
+    return this.section(id, `Make-up by ${labelling.name}`, ["Label", "Rows", "Share"], parts, toBar, note);
   }
 
-  support(node) {
-    const { tree } = this, { views, support } = tree.data;
-    if (!support || tree.isLeaf(node) || node === tree.root) return [];
-    const toBar = (name, view) => {
-      const value = support[(node - tree.n) * views.length + view];
-      const from = (1 + Math.min(value, 0)) / 2;
-      return this.bar([name], from, Math.abs(value) / 2, "#3e4c59", value.toFixed(2));
-    };
+  viewSupport(node) {
+    const { tree } = this.outline, { views } = data;
+    if (!tree.support || tree.isLeaf(node) || node === tree.root) return [];
+    const values = tree.support.slice((node - tree.n) * views.length, (node - tree.n + 1) * views.length);
+    if (values.every((value) => !value)) return []; // no view can tell
+    const toBar = (name, view) => this.bar(name, [0.5, (1 + values[view]) / 2], DARK, [values[view].toFixed(2)]);
     const note = "From −1 to 1: how far the view sets this branch apart from its sibling.";
     return this.section("support", "Support by view", ["View", "Silhouette"], views, toBar, note);
   }
-}
-
-// A leading apostrophe keeps a spreadsheet from running the text as a formula.
-function csvText(text) {
-  const isFormula = /^'*[=+\-@\t\r]/.test(text) && !/^-\d+(\.\d+)?$/.test(text);
-  return `"${isFormula ? "'" : ""}${text.replaceAll('"', '""')}"`;
-}
-
-function downloadMembers(outline, node, fileName) {
-  const { tree, labellings, state } = outline;
-  const columns = new Map([["name", (leaf) => tree.name(leaf)], ["group", (leaf) => outline.group(leaf)]]);
-  if (state.level) columns.set("group_name", (leaf) => outline.named(outline.branch(leaf))?.name ?? "");
-  for (const labelling of labellings) {
-    let { name } = labelling;
-    while (name === "row" || columns.has(name)) name = `label_${name}`;
-    columns.set(name, (leaf) => labelling.label(leaf));
-  }
-  const lines = [["row", ...columns.keys()].map(csvText).join(",")];
-  for (const leaf of tree.leaves(node).slice().sort()) {
-    lines.push([leaf, ...Array.from(columns.values(), (cell) => csvText(cell(leaf)))].join(","));
-  }
-  // Excel takes a file for UTF-8 only if it starts with the byte order mark.
-  const file = new Blob(["\ufeff", lines.join("\r\n"), "\r\n"], { type: "text/csv" });
-  const href = URL.createObjectURL(file);
-  html("a", { href, download: fileName }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60000);
 }

@@ -1,10 +1,10 @@
-// The tree, which never changes. Nodes are numbered as in SciPy.
+// A tree, which never changes. Nodes are numbered as in SciPy.
 // Nothing recurses, because trees can be chains.
 
 class Tree {
-  constructor(data) {
-    this.data = data;
-    const n = (this.n = data.heights.length + 1);
+  constructor({ children, heights, support }) {
+    Object.assign(this, { children, heights, support });
+    const n = (this.n = heights.length + 1);
     this.root = 2 * n - 2;
     this.size = new Int32Array(2 * n - 1).fill(1);
     this.start = new Int32Array(2 * n - 1); // each node's first position in `order`
@@ -19,18 +19,25 @@ class Tree {
       this.start[this.second(node)] = this.start[node] + this.size[this.first(node)];
     }
     for (let leaf = 0; leaf < n; leaf++) this.order[this.start[leaf]] = leaf;
-
-    for (const group of data.named) group.level = group.path.split(".").length;
-    this.named = new Map(data.named.map((group) => [group.node, group]));
-    this.coarsest = data.named.filter((group) => group.level === 1);
-    this.depth = data.named.reduce((deepest, group) => Math.max(deepest, group.level), 0);
   }
 
-  first(node) { return this.data.children[2 * (node - this.n)]; }
-  second(node) { return this.data.children[2 * (node - this.n) + 1]; }
+  // The tree in which neighbours in a line of leaves join, in the order of the gaps between them.
+  static alongGaps(line, gaps, heights) {
+    const n = line.length, children = new Int32Array(2 * n - 2);
+    const nodeAt = Int32Array.from(line), farEnd = nodeAt.map((_, at) => at); // known at each run's two ends
+    gaps.forEach((gap, merge) => {
+      const from = farEnd[gap], to = farEnd[gap + 1];
+      children.set([nodeAt[gap], nodeAt[gap + 1]], 2 * merge);
+      nodeAt[from] = nodeAt[to] = n + merge;
+      [farEnd[from], farEnd[to]] = [to, from];
+    });
+    return new Tree({ children, heights: Float64Array.from(gaps, (gap) => heights[gap]) });
+  }
+
+  first(node) { return this.children[2 * (node - this.n)]; }
+  second(node) { return this.children[2 * (node - this.n) + 1]; }
   isLeaf(node) { return node < this.n; }
-  height(node) { return this.isLeaf(node) ? 0 : this.data.heights[node - this.n]; }
-  name(leaf) { return this.data.names ? this.data.names[leaf] : String(leaf); }
+  height(node) { return this.isLeaf(node) ? 0 : this.heights[node - this.n]; }
   leaves(node) { return this.order.subarray(this.start[node], this.start[node] + this.size[node]); }
 
   contains(branch, node) {
@@ -38,11 +45,10 @@ class Tree {
     return node <= branch && offset >= 0 && offset < this.size[branch];
   }
 
-  // The named groups that hold a node, from the coarsest to the finest.
-  groupsAround(node) {
-    return this.data.named.filter((group) => this.contains(group.node, node))
-      .sort((a, b) => a.level - b.level);
+  commonAncestor(a, b) {
+    while (a !== b) a < b ? (a = this.parent[a]) : (b = this.parent[b]);
+    return a;
   }
 
-  countAt(height) { return this.n - 1 - this.data.heights.findLastIndex((at) => at <= height); }
+  countAt(height) { return this.n - 1 - this.heights.findLastIndex((at) => at <= height); }
 }

@@ -59,12 +59,14 @@ def profile_groups(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the groups down to a level, and the mean z-scores of their markers at that level."""
     table, groups, store = taxonomy._table(), taxonomy._groups_, taxonomy._store_
-    views = taxonomy._locate(X)[0]
-    if len(views) != len(groups.labels):
+    views = None if X is None else taxonomy._locate(X)[0]
+    if views is not None and len(views) != len(groups.labels):
         raise ValueError(
             f"X must be the {len(groups.labels)} rows that fit saw; got {len(views)} rows."
         )
     if isinstance(store, Recollection):
+        if views is None:
+            raise ValueError("This taxonomy was saved by version 0.2, without its values. Pass X.")
         store = collect_store(views, taxonomy._points_, groups.labels)
     shown = table[table["level"] <= level]
     best = (marker_table(g.markers, g.shares)[:n_markers] for g in shown.itertuples())

@@ -338,6 +338,7 @@ class Dendrogram:
         *,
         labels: Any = None,
         n_clusters: int | None = None,
+        coordinates: Any = None,
         title: str = "Dendrogram",
     ) -> str:
         """Return a self-contained page on which to fold, search, cut and inspect the tree.
@@ -352,6 +353,9 @@ class Dendrogram:
             Rows whose label is None, NaN or "" are left out of the mix.
         n_clusters : int, optional
             Where the cut starts. By default the best of :meth:`rank_cuts`.
+        coordinates : array-like of shape (n, 2), optional
+            The leaves' points on a map, such as a UMAP, which is then shown beside the tree. A
+            DataFrame is matched by name, and a leaf with NaN is left off the map.
         title : str, default="Dendrogram"
             The page's heading.
 
@@ -366,11 +370,15 @@ class Dendrogram:
         >>> tree.to_html(labels=["insect", "mammal", "insect"]).splitlines()[0]
         '<!DOCTYPE html>'
         """
-        from .._explorer.page import write_page  # only when a page is asked for
+        from .._explorer.coordinates import read_coordinates  # only when a page is asked for
+        from .._explorer.page import write_page
 
         n_clusters = self.rank_cuts(1)[0] if n_clusters is None else n_clusters
         check_integer("n_clusters", n_clusters, 1, self.n_leaves)
-        return write_page(self, path, labels=labels, n_clusters=n_clusters, title=title)
+        if coordinates is not None:
+            coordinates = read_coordinates(coordinates, self.n_leaves, self.names, {})
+        shown = {"labels": labels, "title": title, "points": coordinates}
+        return write_page(self, path, n_clusters=n_clusters, **shown)
 
     @cached_property
     def layout(self) -> LeafLayout:

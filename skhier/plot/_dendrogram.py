@@ -12,7 +12,18 @@ from .._input.parameters import check_integer
 from .._tree.convert import as_dendrogram
 from .._tree.dendrogram import Dendrogram
 from ._coloring import Coloring, chosen_cut, color_tree
-from ._style import INK, MOST_NAMES, add_legend, axes_or_new, distinct_rows, literal, shortened
+from ._group_tree import draw_group_tree
+from ._groups import is_taxonomy
+from ._style import (
+    INK,
+    MOST_NAMES,
+    add_legend,
+    axes_or_new,
+    distinct_rows,
+    literal,
+    shortened,
+    top_height,
+)
 
 _STRIP_COLUMNS, _STRIP_ROWS = 400, 24  # pixels; more show finer mixes of labels
 _GRID = 400  # lines that agree to one part in this many are drawn once; higher draws more
@@ -23,6 +34,7 @@ def dendrogram(
     *,
     labels: ArrayLike | None = None,
     n_clusters: int | None = None,
+    level: int | None = None,
     detail: int = 60,
     ax: Axes | None = None,
 ) -> Axes:
@@ -31,9 +43,12 @@ def dendrogram(
     Every branch is as wide as its share of the leaves: the leaf ``leaf_order[i]`` stands at
     ``x = i``, and ``y`` is the height. A strip underneath shows the mix of labels or groups.
 
+    A taxonomy is drawn sideways, with a line for each group's path, name and size, and a bar for
+    its mix of ``labels``. With ``n_clusters`` it is drawn like any other tree.
+
     Parameters
     ----------
-    tree : Dendrogram, fitted estimator or linkage matrix
+    tree : Dendrogram, fitted estimator or Taxonomy, or linkage matrix
         The tree to draw.
     labels : array-like of shape (n,), optional
         Known classes. A branch takes the colour of a class that holds two thirds of its labelled
@@ -41,6 +56,9 @@ def dendrogram(
     n_clusters : int, optional
         Mark the cut into this many groups. Without ``labels`` the groups give the colours, and
         the default is the estimator's own cut or else the best of ``rank_cuts``.
+    level : int, optional
+        The deepest level of a taxonomy to draw, from 1. By default the deepest with at most 200
+        groups, or with as many as ``ax`` has room for.
     detail : int, default=60
         Fold the branches that hold at most ``n / detail`` leaves, so raise it to see more. Trees
         of fewer than ``2 * detail`` leaves are drawn whole, and up to 120 leaves are then named.
@@ -60,9 +78,11 @@ def dendrogram(
     ['cat', 'ant', 'bee']
     """
     check_integer("detail", detail, 1)
+    if level is not None or (is_taxonomy(tree) and n_clusters is None):
+        return draw_group_tree(tree, level, labels, ax)
     n_clusters, tree = chosen_cut(tree, labels, n_clusters), as_dendrogram(tree)
     coloring = color_tree(tree, labels, n_clusters)
-    n, top = tree.n_leaves, _top(tree)
+    n, top = tree.n_leaves, top_height(tree)
     is_open = tree.sizes > min(n / detail, n - 1)
     ax = axes_or_new(ax, (10, 4.8))
 
@@ -75,11 +95,6 @@ def dendrogram(
     _label_axes(ax, tree, top, name_leaves=n <= MOST_NAMES and bool(is_open.all()))
     add_legend(ax, coloring.names, list(coloring.colors[:-1]))
     return ax
-
-
-def _top(tree: Dendrogram) -> float:
-    # Identical rows merge at heights too near 0 for an axis to span.
-    return float(tree.heights[-1]) if tree.heights[-1] > 1e-200 else 1.0
 
 
 def _draw_branches(ax: Axes, tree: Dendrogram, is_open: np.ndarray, coloring: Coloring) -> None:
@@ -99,7 +114,7 @@ def _draw_branches(ax: Axes, tree: Dendrogram, is_open: np.ndarray, coloring: Co
     )
 
     elbows = np.column_stack([x[nodes], y[nodes], x[nodes], y[parents], x[parents], y[parents]])
-    kept = distinct_rows(elbows[:, [0, 1, 4, 5]] / ([n, _top(tree)] * 2), _GRID)
+    kept = distinct_rows(elbows[:, [0, 1, 4, 5]] / ([n, top_height(tree)] * 2), _GRID)
     # Lines thin out with their branch, so that stray leaves do not hide the main structure.
     widths = np.clip(1.1 * (layout.sizes[nodes[kept]] * MOST_NAMES / n) ** 0.25, 0.3, 1.1)
     lines = list(elbows[kept].reshape(-1, 3, 2))

@@ -35,7 +35,7 @@ def disk(
     tree : Dendrogram, fitted estimator or linkage matrix
         The tree to draw.
     embedding : array-like of shape (n, 2), optional
-        The leaves' points, inside the unit circle. By default the estimator's ``embedding_``.
+        The leaves' points, inside the unit circle. By default those of CMHHC or HypHC.
         Without one, the leaves are spaced evenly round the rim, and up to 120 are named.
     labels : array-like of shape (n,), optional
         Known classes. A branch takes the colour of a class that holds two thirds of its labelled
@@ -58,7 +58,8 @@ def disk(
     >>> [name.get_text() for name in ax.get_legend().get_texts()]
     ['group 0', 'group 1']
     """
-    if embedding is None:
+    # The embedding of judgments is Euclidean, and lies in no disk.
+    if embedding is None and not hasattr(final_estimator(tree), "object_names_"):
         embedding = getattr(final_estimator(tree), "embedding_", None)
     n_clusters, tree = chosen_cut(tree, labels, n_clusters), as_dendrogram(tree)
     coloring, n = color_tree(tree, labels, n_clusters), tree.n_leaves

@@ -7,20 +7,18 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from sklearn.utils.validation import check_is_fitted
 
 from .._input.parameters import check_integer
 from .._taxonomy.contents import profile_groups
 from .._taxonomy.estimator import Taxonomy
-from ._style import INK, axes_or_new, literal, shortened
-
-_MOST_GROUPS = 40  # at the default level; more make a taller figure
-_WIDEST_SCORE = 2.0  # the z-score of the strongest colour; higher makes the picture paler
+from .._tree.convert import final_estimator
+from ._groups import caption_groups, read_level
+from ._style import INK, WIDEST_SCORE, axes_or_new, caption_features, literal
 
 
 def heatmap(
     taxonomy: Taxonomy,
-    X: Any,
+    X: Any = None,
     *,
     level: int | None = None,
     n_markers: int = 2,
@@ -36,8 +34,8 @@ def heatmap(
     ----------
     taxonomy : fitted Taxonomy
         It must have been fitted on features, since comparisons give no markers.
-    X : views or table
-        What the taxonomy was fitted on.
+    X : views or table, optional
+        What the taxonomy was fitted on. Only one that was saved by version 0.2 needs it.
     level : int, optional
         The level whose groups are drawn, from 1. By default the deepest with at most 40 groups.
     n_markers : int, default=2
@@ -54,25 +52,20 @@ def heatmap(
     >>> from matplotlib.figure import Figure
     >>> from skhier import MHC
     >>> X = np.eye(2).repeat(30, axis=0) + np.random.default_rng(0).normal(0, 0.05, (60, 2))
-    >>> ax = heatmap(Taxonomy(MHC()).fit(X), X, ax=Figure().subplots())
+    >>> ax = heatmap(Taxonomy(MHC()).fit(X), ax=Figure().subplots())
     >>> sorted(name.get_text() for name in ax.get_xticklabels())
     ['x0', 'x1']
     """
-    if not isinstance(taxonomy, Taxonomy):
-        raise TypeError(f"heatmap needs a fitted Taxonomy; got {type(taxonomy).__name__}.")
-    check_is_fitted(taxonomy)
-    counts = taxonomy.levels_.max(axis=0) + 1
-    level = max(1, int((counts <= _MOST_GROUPS).sum())) if level is None else level
-    check_integer("level", level, 1, len(counts))
+    level = read_level(taxonomy, level)[1]
     check_integer("n_markers", n_markers, 1)
-    groups, scores = profile_groups(taxonomy, X, level, n_markers)
+    groups, scores = profile_groups(final_estimator(taxonomy), X, level, n_markers)
     n_rows, n_columns = scores.shape
     if not n_columns:
         raise ValueError("This taxonomy has no markers to draw: it has one group, or no features.")
     # The compressed layout would cut off long names.
     ax = axes_or_new(ax, (5 + 0.18 * n_columns, 2.2 + 0.25 * n_rows), "constrained")
 
-    image = ax.imshow(scores, "RdBu_r", aspect="auto", vmin=-_WIDEST_SCORE, vmax=_WIDEST_SCORE)
+    image = ax.imshow(scores, "RdBu_r", aspect="auto", vmin=-WIDEST_SCORE, vmax=WIDEST_SCORE)
     width = 0.07 * n_columns * min(level + 1, 4)
     lines = _tree_lines(groups, scores.index, level) * [width, 1] - [0.5, 0]
     ax.add_collection(LineCollection(list(lines), colors=INK, linewidths=1))
@@ -101,12 +94,7 @@ def _tree_lines(groups: pd.DataFrame, paths: pd.Index, depth: int) -> np.ndarray
 
 
 def _label_axes(ax: Axes, groups: pd.DataFrame, features: list[tuple[str, str]]) -> None:
-    names = [feature for _, feature in features]
-    columns = [shortened(f if names.count(f) == 1 else f"{f} ({view})") for view, f in features]
-    rows = [
-        f"{path}  {shortened(name.removesuffix(f' ({path})'), 44)}  ({size:,})"
-        for path, name, size in zip(groups.index, groups["name"], groups["size"], strict=True)
-    ]
+    columns, rows = caption_features(features), caption_groups(groups.reset_index(names="path"))
     points = 72 * np.array(ax.bbox.size) / ax.figure.dpi / [1.9 * len(columns), 1.3 * len(rows)]
     ax.set_xticks(range(len(columns)), columns, rotation=90, size=min(9, points[0]), **literal())
     ax.yaxis.tick_right()

@@ -9,8 +9,11 @@ from matplotlib import font_manager, rcParams
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
+from .._tree.dendrogram import Dendrogram
+
 INK, GREY = "#1f2933", "#8793a0"
 MOST_NAMES = 120  # leaves that are named; more names would overlap or shrink past reading
+WIDEST_SCORE = 2.0  # the z-score of the strongest colour; higher makes a picture paler
 
 _LEGEND_ROWS = 15  # in each of up to two columns
 _CJK_FONTS = (
@@ -40,16 +43,29 @@ def shortened(name: str, longest: int = 32) -> str:
     return name if len(name) <= longest else f"{name[: longest - 7]}…{name[-6:]}"
 
 
-def add_legend(ax: Axes, names: Sequence[str], colors: Sequence[Any]) -> None:
-    """Name the colours to the right of the picture, unless they are too many to tell apart."""
+def caption_features(features: Sequence[tuple[str, str]]) -> list[str]:
+    """Return the features' names, with the view where two views share one."""
+    names = [feature for _, feature in features]
+    return [shortened(f if names.count(f) == 1 else f"{f} ({view})") for view, f in features]
+
+
+def top_height(tree: Dendrogram) -> float:
+    """Return the root's height, or 1 where identical rows merge too near 0 for an axis to span."""
+    return float(tree.heights[-1]) if tree.heights[-1] > 1e-200 else 1.0
+
+
+def add_legend(
+    ax: Axes, names: Sequence[str], colors: Sequence[Any], on_left: bool = False
+) -> None:
+    """Name the colours beside the picture, unless they are too many to tell apart."""
     if not 0 < len(names) <= 2 * _LEGEND_ROWS:
         return
     legend = ax.legend(
         [Patch(facecolor=color) for color in colors],
         ["?"] * len(names),  # set below, because matplotlib may drop names that start with _
-        loc="upper left",
-        bbox_to_anchor=(1, 1),
-        ncols=1 + (len(names) > _LEGEND_ROWS),
+        loc="upper right" if on_left else "upper left",
+        bbox_to_anchor=(0 if on_left else 1, 1),
+        ncols=1 if on_left else 1 + (len(names) > _LEGEND_ROWS),
         frameon=False,
         fontsize="small",
         handlelength=0.9,
