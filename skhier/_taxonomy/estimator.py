@@ -49,7 +49,8 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, EditableGroups):
         Wrap a fitted one in scikit-learn's ``FrozenEstimator`` to reuse its tree, or give any
         tree over the rows of ``X``.
     depth : int or "auto", default="auto"
-        The number of levels. If the groups are too few for it, the last level repeats.
+        The number of levels: by default at most five, down to the finest groups that the data
+        supports. A number gives that many of the most useful ones, or repeats the last.
     min_size : int or "auto", default="auto"
         The fewest rows in a group that is found. Raise it to get fewer, larger groups.
     min_evidence : float, default=15.0

@@ -135,7 +135,8 @@ class EditableGroups(FittedGroups):
             raise ValueError("There is no edit to undo.")
         *steps, last = self._steps_
         groups = take_back(last, self._groups_, self._points_)
-        later = {group: name for group, name in self._names().items() if group >= last.next_id}
+        taken, names = set(last.names.values()), self._names().items()
+        later = {g: name for g, name in names if g >= last.next_id and name not in taken}
         with self._changing() as twin:
             twin._steps_ = steps
             twin._set_groups(groups, last.names | later)
