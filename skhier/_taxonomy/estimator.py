@@ -339,7 +339,7 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, EditableGroups):
         views, self._row_prints_ = scan(sources.read_training_views(model, tree, X, given))
         if model is None or isinstance(self.estimator, FrozenEstimator):
             tree = sources.match_leaves(model, tree, views, self._row_prints_)
-        elif tree.names is None:  # scikit-learn's estimators keep none
+        elif tree.names is None:  # scikit-learn's steps keep none
             tree = reorder_leaves(tree, np.arange(len(views)), views.row_names)
         n, keys = len(views), row_keys(views)._replace(names=tree.names)
         texts = check_texts(texts, n, keys)
@@ -398,8 +398,10 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, EditableGroups):
         self._set_groups(groups, self._names() if len(old.ids) > 1 else {})
 
     def _locate(self, X: Any) -> tuple[Views, np.ndarray, Any]:
-        X = sources.prepare_new_rows(self.estimator_, X)
-        return locate_rows(self._space_, self._placer_, self._points_, self._groups_, X)
+        last = sources.prepare_new_rows(self.estimator_, X)
+        fitted = self._space_, self._placer_, self._points_, self._groups_
+        views, points, space = locate_rows(*fitted, last)
+        return sources.restore_row_names(views, X), points, space
 
     def _place(self, X: Any) -> tuple[Views, np.ndarray, np.ndarray, np.ndarray]:
         check_is_fitted(self)

@@ -15,11 +15,13 @@ from .._base.estimator import last_step
 from .._base.feature_estimator import FeatureTreeEstimator, place_rows
 from .._cmhhc.estimator import CMHHC
 from .._input.annotated import is_annotated
+from .._input.frames import row_names_of
 from .._input.judgments import check_comparisons, check_range
+from .._input.matrices import is_table
 from .._input.pairing import find_rows, follow_frame
 from .._input.responses import number_raters
 from .._input.validation import as_views
-from .._input.views import Views, default_view_names, row_keys
+from .._input.views import Views, default_view_names, replace_views, row_keys
 from .._tree.convert import as_dendrogram, final_estimator
 from .._tree.dendrogram import Dendrogram
 from .branches import reorder_leaves
@@ -85,12 +87,19 @@ def read_vectors(model: Any, views: Views) -> np.ndarray | None:
 
 def read_training_views(model: Any, tree: Dendrogram, X: Any, given: dict[str, Any]) -> Views:
     """Return one row for each leaf of the tree."""
-    model, X = last_step(model, X)
+    model, last = last_step(model, X)
     if reads_comparisons(model):
-        return Views([_locate_objects(model, X, given)], row_names=tree.names)
-    views = as_views(X if has_features(model) else [X], getattr(model, "view_sizes", None))
+        return Views([_locate_objects(model, last, given)], row_names=tree.names)
+    views = as_views(last if has_features(model) else [last], getattr(model, "view_sizes", None))
     if len(views) != tree.n_leaves:
         raise ValueError(f"{_NOT_THE_SAME}: it has {len(views)} rows, not {tree.n_leaves}.")
+    return restore_row_names(views, X)
+
+
+def restore_row_names(views: Views, X: Any) -> Views:
+    """Give the views the index of ``X``, if a step that returns bare arrays has dropped it."""
+    if views.row_names is None and is_table(X) and len(X) == len(views):
+        return replace_views(views, row_names=row_names_of(X.index))
     return views
 
 
@@ -100,7 +109,7 @@ def match_leaves(model: Any, tree: Dendrogram, views: Views, prints: np.ndarray)
     Rows are matched by name. Those that an estimator knows by their values are matched by these.
     """
     n, model = len(views), final_estimator(model)
-    leaves = find_rows(tree.names or range(n), n, row_keys(views), "The tree")
+    leaves = find_rows(tree.names, n, row_keys(views), "The tree")
     if isinstance(model, FeatureTreeEstimator):
         found = place_rows(model, views)[0]
         if leaves is None and not (tree.names and views.row_names) and len(set(found)) == n:

@@ -128,3 +128,16 @@ def test_a_notebook_shows_the_groups_as_text():
         TABLE, levels=np.column_stack([TRUTH, 20 * TRUTH + TABLE.index.str[-1].astype(int)])
     )
     assert many._repr_html_().count("<tr>") == 6
+
+
+def test_names_outlive_a_step_that_returns_arrays():
+    taxonomy = Taxonomy(make_pipeline(StandardScaler(), MHC())).fit(TABLE, levels=LEVELS[::-1])
+    assert taxonomy.place(TABLE)["name"].equals(LEVELS["kind"])
+    with pytest.raises(ValueError, match="Row 'cell5' is already in the taxonomy"):
+        taxonomy.update(TABLE[5:9])
+
+
+def test_a_tree_without_names_is_over_the_rows_as_they_stand():
+    shuffled = TABLE.reset_index(drop=True).sample(frac=1, random_state=0)
+    taxonomy = Taxonomy(linkage(shuffled, "ward")).fit(shuffled)
+    assert adjusted_rand_score(TRUTH[shuffled.index], taxonomy.labels_) == 1
