@@ -11,8 +11,9 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
-from harness import PAGE, SEEDS, load_set, parse_arguments, timed, write_table
+from harness import PAGES, SEEDS, load_set, parse_arguments, timed, write_table
 from scipy.cluster.hierarchy import linkage
+from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.model_selection import GroupKFold, KFold
 from sklearn.preprocessing import minmax_scale
@@ -25,7 +26,7 @@ from skhier._tree.assemble import sort_merges
 from skhier._tree.convert import as_dendrogram
 from skhier.comparisons import from_most_central
 from skhier.datasets import make_oracle, make_planted_hierarchy, sample_quadruplets, sample_triplets
-from skhier.metrics import aari, comparison_agreement, dasgupta_cost
+from skhier.metrics import aari, comparison_agreement, dasgupta_cost, dendrogram_purity_score
 
 OURS = {
     "`QuadrupletAL()`": QuadrupletAL(),
@@ -132,6 +133,37 @@ def human(data):
     write_table("comparisons-human", ["Method", *splits], rows)
 
 
+def points(data):
+    """The embedding's own accuracy on the held-out answers, beside the tree's."""
+
+    def accuracies(train, held):
+        model = QuadrupletAL().fit(train)
+        anchor, nearer, farther = model.embedding_[held.T]
+        is_right = np.square(anchor - nearer).sum(axis=1) < np.square(anchor - farther).sum(axis=1)
+        return model.score(held), is_right.mean()
+
+    rows = [
+        [name, *(f"{share:.4f}" for share in np.mean([accuracies(*run[1:]) for run in runs], 0))]
+        for name, runs in human_splits(data).items()
+    ]
+    write_table("comparisons-points", ["Answers", "tree", "`embedding_`"], rows)
+
+
+def groups(_):
+    """Groups that are all equally far apart, and triplets of which a tenth is reversed."""
+    rows = []
+    for k, n_answers in [(4, 4000), (8, 3000), (8, 8000), (12, 20_000)]:
+        kinds, scores = np.arange(10 * k) % k, []
+        for rng in map(np.random.default_rng, range(10, 20)):
+            places = 5 * np.eye(k)[kinds] + 0.7 * rng.normal(size=(10 * k, k))
+            X = sample_triplets(-cdist(places, places), n_answers, noise=0.1, random_state=rng)
+            trees = [model.fit(X) for model in OURS.values()]
+            trees.append(linkage(trees[0].embedding_, "ward"))
+            scores.append([dendrogram_purity_score(kinds, tree) for tree in trees])
+        rows.append([k, f"{n_answers:,}", *(f"{mean:.2f}" for mean in np.mean(scores, axis=0))])
+    write_table("comparisons-groups", ["Groups", "Triplets", *OURS, "Ward on `embedding_`"], rows)
+
+
 def fit_alone(model, path):
     """Return the seconds of a fit and this process's peak memory in GB, as Linux reports it."""
     model.fit(sample_triplets(make_planted_hierarchy(2, 5)[0], 100))  # loads the compiled kernels
@@ -180,7 +212,7 @@ def peer(_):
 
 
 def save_plot(figure, name):
-    figure.savefig(PAGE.parent / "images" / f"comparisons-{name}.png", dpi=80)
+    figure.savefig(PAGES.parent / "images" / f"comparisons-{name}.png", dpi=80)
 
 
 def recovery(_):
@@ -243,7 +275,10 @@ def cost(data):
     save_plot(figure, "cost")
 
 
-PARTS = {part.__name__: part for part in [planted, shapes, human, recovery, cost, speed, peer]}
+PARTS = {
+    part.__name__: part
+    for part in [planted, shapes, groups, human, points, recovery, cost, speed, peer]
+}
 
 if __name__ == "__main__":
     arguments = parse_arguments(__doc__, PARTS)

@@ -1,10 +1,9 @@
-"""HypHC: Dasgupta's cost against SciPy's linkages, and the speed of the trainer."""
+"""HypHC: Dasgupta's cost against SciPy's linkages."""
 
 from pathlib import Path
 
 import numpy as np
-import torch
-from harness import SEEDS, load_set, parse_arguments, timed, write_table
+from harness import SEEDS, load_set, parse_arguments, write_table
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 
@@ -62,31 +61,8 @@ def costs(folder: Path) -> None:
     write_table("hyphc-cost", header, rows)
 
 
-def speed(folder: Path) -> None:
-    (zoo,), _ = load_set(folder, "zoo")
-    torch.set_num_threads(1)
-    HypHC(n_steps=5, device="cpu").fit(zoo)
-
-    def fit_each_seed(init: str) -> tuple[HypHC, float]:
-        runs = [timed(HypHC(init=init, device="cpu", random_state=s).fit, zoo) for s in SEEDS]
-        return runs[0][0], float(np.mean([seconds for _, seconds in runs]))
-
-    _, seconds = fit_each_seed("tree")
-    model, random_seconds = fit_each_seed("random")
-    rate = len(model.loss_curves_["disk"]) * model.batch_size / random_seconds
-    write_table(
-        "hyphc-speed",
-        ["zoo, one thread", "measured"],
-        [
-            ["`HypHC().fit`", f"{seconds:.2f} s"],
-            ['`HypHC(init="random").fit`', f"{random_seconds:.2f} s"],
-            ["triplets a second over that fit", f"{rate:,.0f}"],
-        ],
-    )
-
-
 if __name__ == "__main__":
-    parts = {"cost": costs, "speed": speed}
+    parts = {"cost": costs}
     arguments = parse_arguments(__doc__, parts)
     for part in arguments.only:
         parts[part](arguments.data)

@@ -1,6 +1,5 @@
 """Studies with people: suggested questions, active 4K-AL, careless raters and branch support."""
 
-import time
 import warnings
 from functools import partial
 from itertools import pairwise
@@ -85,23 +84,6 @@ def replay(data):
     write_table("studies-replay", ["Set", *(f"{m:,} answers" for m in budgets)], rows)
 
 
-def cpu_seconds(work, *arguments):
-    start = time.process_time()
-    work(*arguments)
-    return time.process_time() - start
-
-
-def speed(_):
-    small = sample_triplets(make_planted_hierarchy(2, 5)[0], 300)
-    QuadrupletAL().fit(small), active.suggest(small)  # compiles the kernels
-    similarity, rows = make_planted_hierarchy(cluster_size=250, random_state=0)[0], []
-    for m in (50_000, 500_000):
-        X = sample_triplets(similarity, m, noise=NOISE, random_state=0)
-        seconds = cpu_seconds(active.suggest, X, 1000), cpu_seconds(QuadrupletAL().fit, X)
-        rows.append([f"{m:,}", *(f"{value:.1f}" for value in seconds)])
-    write_table("studies-time", ["Answers so far", "`suggest`", "One fit"], rows)
-
-
 def ladder(_):
     budgets, rows = {"10,000 questions": 10_000, "38,000": None, "150,000": 150_000}, []
     for delta in (0.1, 0.2):
@@ -173,7 +155,7 @@ def support(_):
     write_table("studies-support", ["Support", "Branches", "Right", "With random answers"], rows)
 
 
-PARTS = {part.__name__: part for part in [rounds, replay, speed, ladder, raters, support]}
+PARTS = {part.__name__: part for part in [rounds, replay, ladder, raters, support]}
 
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", ".*(look careless|too few to place)")

@@ -9,7 +9,7 @@ from .._input.parameters import check_option
 from .._tree.assemble import SortedMerges
 from .base import ComparisonTreeEstimator
 from .cluster_votes import link_by_votes
-from .draft import draft_tree, link_from_draft
+from .initial_tree import initial_tree, link_from_initial
 from .merge_heights import measure_merges
 from .votes import Votes
 
@@ -111,6 +111,6 @@ class QuadrupletAL(ComparisonTreeEstimator):
             children, values = link_by_votes(votes, np.arange(votes.n_objects), self.verbose)
         else:
             check_option("init, unless it is a partition,", self.init, ["auto", "singletons"])
-            draft, points = draft_tree(votes, self.verbose)
-            children, values = link_from_draft(draft, votes, self.verbose)
+            initial, points = initial_tree(votes, self.verbose)
+            children, values = link_from_initial(initial, votes, self.verbose)
         return SortedMerges(children, measure_merges(children, votes), values), points

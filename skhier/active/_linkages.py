@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from .._input.judgments import MAX_OBJECTS
 from .._input.parameters import Seed, check_integer, make_generator
-from .._quadruplet.draft import cheapest_draft
+from .._quadruplet.initial_tree import cheapest_tree
 from .._quadruplet.kernel import link_by_average
 from .._tree.across import mean_across
 from .._tree.assemble import sort_merges
@@ -43,7 +43,7 @@ def kernel_linkage(
     That kernel blurs the finest levels, however many questions it gets. So by default the
     references form a ladder: all pairs with a landmark meet their median, the winners meet their
     own median, and so on. A pair's similarity is the number of rungs that it climbs, the kernel's
-    eigenvectors fill in the other pairs, and the tree is drafted as in
+    eigenvectors fill in the other pairs, and the tree is built as in
     :class:`skhier.QuadrupletAL`. This takes about two questions per object and landmark, and
     O(n^3) time.
 
@@ -111,7 +111,7 @@ def kernel_linkage(
         else:
             budget = budget or default_budget(n)
             similarity = ask_for_similarities(interview.ask, n, budget, rng, verbose)
-            children = cheapest_draft(similarity, verbose)
+            children = cheapest_tree(similarity, verbose)
             merges = sort_merges(children, similarity.max() - mean_across(similarity, children))
         return Dendrogram(merges.children, merges.heights, names), interview.answers
 
@@ -132,21 +132,8 @@ def single_linkage(
 
     Parameters
     ----------
-    oracle : callable
-        Maps a (b, 4) array of rows (i, j, k, l) to b answers: +1 or True if i and j are more alike
-        than k and l, -1 or False if less, 0 for a tie. An oracle of only 0 and 1 is read as no and
-        yes, with a warning; up to five questions are put again in reverse to find that out.
-    n_objects : int
-        The number of objects, from 2 to 5,000. The oracle is asked about their indices, from 0.
-    answers : Answers, optional
-        Earlier answers, which are not asked again. New ones are added in place.
-    batch_size : int, default=1000
-        The most questions in one call of the oracle, and so the most that a failure can lose.
-        Lower it when answers are costly.
-    names : sequence of str, optional
-        The names of the tree's leaves.
-    verbose : bool, default=False
-        Show a progress bar.
+    oracle, n_objects, answers, batch_size, names, verbose
+        As in :func:`kernel_linkage`.
 
     Returns
     -------
@@ -192,7 +179,7 @@ def complete_linkage(
     Parameters
     ----------
     oracle, n_objects, answers, batch_size, names, verbose
-        As in :func:`single_linkage`.
+        As in :func:`kernel_linkage`.
 
     Returns
     -------

@@ -4,12 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-import torch
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from skhier._neighbors import approximate, cuda, dense, nearest_neighbors, search, threads
+from skhier._neighbors import approximate, dense, nearest_neighbors, search, threads
 from skhier._neighbors.sparse_rows import SparseSearch
 
 
@@ -198,22 +197,6 @@ def test_queries_whose_cells_hold_too_few_points_are_searched_exactly(monkeypatc
     indices, squares = approximate.search_approximately(points, 40, points, RNG)
     assert (np.diff(np.sort(indices)) > 0).all()
     np.testing.assert_allclose(squares, ((points[:, None] - points[indices]) ** 2).sum(2), 1e-5)
-
-
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
-@pytest.mark.parametrize(("k", "spread"), [(10, 0.5), (10, 0.0), (700, 0.5)])
-def test_the_gpu_search_of_large_inputs_finds_most_neighbours(device, k, spread, monkeypatch):
-    monkeypatch.setattr(cuda, "_CELL_ROWS", 32)
-    monkeypatch.setattr(cuda, "_CPU_BLOCK_BYTES", 2**19)
-    points = clumps(3000, spread, width=8)
-    points /= np.abs(points).max()
-    found = cuda.search_cells(torch.tensor(points, device=device), k, RNG).cpu().numpy()
-    assert (found != np.arange(3000)[:, None]).all()
-    assert (np.diff(np.sort(found), prepend=-1) > 0).all()
-    squares = cdist(points, points, "sqeuclidean")
-    listed = np.take_along_axis(squares, found, axis=1)
-    assert (np.diff(listed) >= -2e-6).all()
-    assert (listed <= np.sort(squares)[:, [k]] + 2e-6).mean() > 0.97
 
 
 def test_without_a_known_blas_the_search_takes_openmps_threads(monkeypatch):

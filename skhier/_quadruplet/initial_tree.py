@@ -1,4 +1,4 @@
-"""``init="auto"``: draft a whole tree from the comparisons, and let 4-AL join its top branches."""
+"""``init="auto"``: build a whole tree from the comparisons, and let 4-AL join its top branches."""
 
 from functools import partial
 
@@ -17,17 +17,17 @@ from ..metrics._dasgupta import dasgupta_cost
 from .cluster_votes import ClusterVotes
 from .eigenvector_splits import split_by_eigenvectors
 from .kernel import link_by_average
+from .outliers import sink_outliers
 from .points import fit_points, smooth_distances
-from .strays import sink_strays
 from .votes import Votes
 
-# The numbers of top branches that 4-AL is offered in turn; with 2, the draft stands. Larger numbers
-# let 4-AL decide more of the tree, on less evidence per merge.
+# The numbers of top branches that 4-AL is offered in turn; with 2, the initial tree stands. Larger
+# numbers let 4-AL decide more of the tree, on less evidence per merge.
 _INITIAL_CLUSTERS = (8, 4, 2)
 # Comparisons per pair from which a pair's own record is enough. A higher value also fits points to
 # larger studies, which takes longer than the rest of the fit.
 _PLENTY = 60
-# More sweeps of local moves lower a draft's cost slightly, and each takes O(n^2) time.
+# More sweeps of local moves lower a tree's cost slightly, and each takes O(n^2) time.
 _MOST_SWEEPS = 5
 # Wins credited to each merge when they are ordered. With fewer, a few unlucky answers lift a small
 # branch to the top; with more, merges are ordered by their size rather than by their record.
@@ -37,17 +37,17 @@ _BENEFIT_OF_DOUBT = 20
 _MOST_PEERS, _CLEARER = 20, 1.3
 
 
-def link_from_draft(
-    draft: np.ndarray, votes: Votes, verbose: bool = False
+def link_from_initial(
+    initial: np.ndarray, votes: Votes, verbose: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the children and 4-AL's linkage at each merge.
 
-    The initial clusters are the draft's top branches, as many of them as 4-AL can join without
-    agreeing with fewer answers than the draft does.
+    The initial clusters are the initial tree's top branches, as many of them as 4-AL can join
+    without agreeing with fewer answers.
     """
-    to_match = votes.net_agreement(draft)
+    to_match = votes.net_agreement(initial)
     clusters = ClusterVotes(votes)
-    for nodes in track(draft, "linkage", verbose):
+    for nodes in track(initial, "linkage", verbose):
         if clusters.count in _INITIAL_CLUSTERS:
             joined = clusters.fork()
             while joined.count > 1:
@@ -59,28 +59,28 @@ def link_from_draft(
     return clusters.children, clusters.values
 
 
-def draft_tree(votes: Votes, verbose: bool = False) -> tuple[np.ndarray, np.ndarray | None]:
-    """Return the children of the draft that agrees with the most answers, and any fitted points.
+def initial_tree(votes: Votes, verbose: bool = False) -> tuple[np.ndarray, np.ndarray | None]:
+    """Return the children of the tree that agrees with the most answers, and any fitted points.
 
     A pair's win rate estimates its rank among all pairs, and the normal quantile of that undoes
     the ranking. When each pair has few comparisons, often against unrepresentative rivals, points
-    fitted to the answers pool the evidence and give two more drafts. Dasgupta's cost does not
+    fitted to the answers pool the evidence and give two more candidates. Dasgupta's cost does not
     choose between those, as it would only measure the fit to the points.
     """
     quantiles = ndtri((1 + squareform(votes.win_rates())) / 2)
-    drafts = [cheapest_draft(squareform(quantiles - quantiles.min()), verbose)]
+    candidates = [cheapest_tree(squareform(quantiles - quantiles.min()), verbose)]
     together = None
     points = fit_points(votes, verbose) if votes.matrix.nnz < _PLENTY * len(votes.ends) else None
     if points is not None:
         distances = smooth_distances(points)
         similarity = squareform(distances.max() - distances)
         if (groups := _find_peer_groups(points)) is None:
-            drafts += _two_drafts(similarity, verbose)
+            candidates += _two_trees(similarity, verbose)
         else:
             together = groups[:, None] == groups
             np.fill_diagonal(together, False)
-            drafts = _two_drafts(similarity + together * distances.max() * len(groups), verbose)
-    best = max(drafts, key=votes.net_agreement)
+            candidates = _two_trees(similarity + together * distances.max() * len(groups), verbose)
+    best = max(candidates, key=votes.net_agreement)
     lost, played = votes.losses_across(best)
     heights = lost / (played + _BENEFIT_OF_DOUBT)
     if together is not None:
@@ -105,16 +105,19 @@ def _find_peer_groups(points: np.ndarray) -> np.ndarray | None:
     return cuts[clarity.argmax()] if clarity.max() > _CLEARER * clarity[0] else None
 
 
-def cheapest_draft(similarity: np.ndarray, verbose: bool = False) -> np.ndarray:
-    """Return the children of the draft with the lower Dasgupta cost, its strays put in place."""
-    cheaper = min(_two_drafts(similarity, verbose), key=partial(dasgupta_cost, similarity))
-    return sink_strays(cheaper, similarity)
+def cheapest_tree(similarity: np.ndarray, verbose: bool = False) -> np.ndarray:
+    """Return the children of the tree with the lower Dasgupta cost, its outliers put in place."""
+    cheaper = min(_two_trees(similarity, verbose), key=partial(dasgupta_cost, similarity))
+    return sink_outliers(cheaper, similarity)
 
 
-def _two_drafts(similarity: np.ndarray, verbose: bool) -> list[np.ndarray]:
+def _two_trees(similarity: np.ndarray, verbose: bool) -> list[np.ndarray]:
     """Average linkage finds unequal groups and chains, and top-down splits weak, even groups."""
     builders = [lambda matrix: link_by_average(matrix).children, split_by_eigenvectors]
-    return [_polish(build(similarity), similarity) for build in track(builders, "drafts", verbose)]
+    return [
+        _polish(build(similarity), similarity)
+        for build in track(builders, "initial trees", verbose)
+    ]
 
 
 def _polish(children: np.ndarray, similarity: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from skhier._quadruplet.strays import sink_strays
+from skhier._quadruplet.outliers import sink_outliers
 from skhier._tree.convert import as_dendrogram
 from tests.metrics.naive_trees import chain_children, random_children
 
@@ -30,14 +30,14 @@ def noisy_halves(stray_to_halves):
     ],
 )
 def test_a_stray_joins_the_nearer_half_unless_it_is_clearly_apart(stray_to_halves, its_group):
-    labels = as_dendrogram(sink_strays(STRAY_ON_TOP, noisy_halves(stray_to_halves))).cut(2)
+    labels = as_dendrogram(sink_outliers(STRAY_ON_TOP, noisy_halves(stray_to_halves))).cut(2)
     assert np.flatnonzero(labels == labels[-1]).tolist() == its_group
 
 
 def test_a_chain_stays_a_chain():
     similarity = noisy_halves((1, 1))
     chain = chain_children(len(similarity))
-    assert np.array_equal(sink_strays(chain, similarity), chain)
+    assert np.array_equal(sink_outliers(chain, similarity), chain)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -45,5 +45,5 @@ def test_in_pure_noise_the_result_is_a_shallower_tree(seed):
     rng = np.random.default_rng(seed)
     upper = np.triu(rng.random((300, 300)), 1)
     before = random_children(300, rng)
-    after = as_dendrogram(sink_strays(before, upper + upper.T))
+    after = as_dendrogram(sink_outliers(before, upper + upper.T))
     assert after.sizes.sum() < as_dendrogram(before).sizes.sum()

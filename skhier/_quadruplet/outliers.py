@@ -15,8 +15,8 @@ _STANDARD_ERRORS = 2.0
 _LEAST_SIZE_RATIO = 2
 
 
-def sink_strays(children: np.ndarray, similarity: np.ndarray) -> np.ndarray:
-    """Return the tree with each stray branch inside the nearer half of its sibling.
+def sink_outliers(children: np.ndarray, similarity: np.ndarray) -> np.ndarray:
+    """Return the tree with each outlying branch inside the nearer half of its sibling.
 
     The mean similarity of a small branch is the noisiest, so by chance some end up above their
     group, where each takes a group from every cut. A branch stays there only if it is clearly
@@ -31,16 +31,16 @@ def sink_strays(children: np.ndarray, similarity: np.ndarray) -> np.ndarray:
     for row in range(n - 1):
         members.append(np.concatenate([members[child] for child in links[row]]))
         while True:
-            stray, group = sorted(links[row], key=lambda node: len(members[node]))
-            size, halves = len(members[stray]), links[group - n] if group >= n else [group]
+            outlier, group = sorted(links[row], key=lambda node: len(members[node]))
+            size, halves = len(members[outlier]), links[group - n] if group >= n else [group]
             if min(len(members[half]) for half in halves) < _LEAST_SIZE_RATIO * size:
                 break
-            far, near = sorted(halves, key=partial(mean_between, stray))
+            far, near = sorted(halves, key=partial(mean_between, outlier))
             error = noise / np.sqrt(size * len(members[near]))
-            if mean_between(near, far) - mean_between(stray, near) >= _STANDARD_ERRORS * error:
+            if mean_between(near, far) - mean_between(outlier, near) >= _STANDARD_ERRORS * error:
                 break
-            links[row], links[group - n] = (far, group), (stray, near)
-            members[group] = np.concatenate([members[stray], members[near]])
+            links[row], links[group - n] = (far, group), (outlier, near)
+            members[group] = np.concatenate([members[outlier], members[near]])
             row = group - n
 
     return reorder_merges(links, np.argsort([len(leaves) for leaves in members[n:]], kind="stable"))
