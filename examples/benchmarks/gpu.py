@@ -3,9 +3,8 @@
 import numpy as np
 import torch
 from harness import SEEDS, load_set, parse_arguments, timed, write_table
-from suite import purity
 
-from skhier import CMHHC
+from skhier import CMHHC, dendrogram_purity_score
 from skhier.datasets import make_nested_views
 
 
@@ -13,7 +12,12 @@ def compare(name, views, y, seeds):
     figures = []
     for device in ("cuda", "cpu"):
         fits = [timed(CMHHC(random_state=seed, device=device).fit, views) for seed in seeds]
-        figures.append(np.mean([(seconds, purity(y, model)) for model, seconds in fits], axis=0))
+        figures.append(
+            np.mean(
+                [(seconds, 100 * dendrogram_purity_score(y, model)) for model, seconds in fits],
+                axis=0,
+            )
+        )
     (seconds, on_gpu), (cpu_seconds, on_cpu) = figures
     return [name, f"{seconds:.1f} s", f"{cpu_seconds:.1f} s", f"{on_gpu:.1f}", f"{on_cpu:.1f}"]
 

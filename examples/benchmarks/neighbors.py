@@ -4,6 +4,7 @@ Times are CPU seconds on one thread. Needs the extra ``benchmarks`` and Debian's
 ``dataset-fashion-mnist``.
 """
 
+import gzip
 import time
 from functools import cache
 from pathlib import Path
@@ -11,7 +12,6 @@ from pathlib import Path
 import faiss
 import numpy as np
 from harness import parse_arguments, write_table
-from scale import fashion, nested
 from scipy import sparse
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import normalize
@@ -19,6 +19,7 @@ from threadpoolctl import threadpool_limits
 
 from skhier import MHC, Views
 from skhier._neighbors import nearest_neighbors
+from skhier.datasets import make_nested_views
 
 K = 15
 N_CHECKED = 1000
@@ -32,7 +33,9 @@ def cpu_timed(work, *args):
 
 @cache
 def fashion_components():
-    (pixels,), _ = fashion(FASHION, 70_000)
+    files = (FASHION / f"{part}-images-idx3-ubyte.gz" for part in ("train", "t10k"))
+    images = b"".join(gzip.decompress(file.read_bytes())[16:] for file in files)
+    pixels = np.frombuffer(images, "u1").reshape(-1, 784)
     return PCA(400, svd_solver="covariance_eigh").fit_transform(pixels.astype(np.float32))
 
 
@@ -115,7 +118,7 @@ def sizes():
         for n, width in [(6000, 64), (10_000, 64), (70_000, 30), (70_000, 128), (70_000, 400)]:
             yield "Fashion-MNIST", fashion_components()[:n, :width]
         for n in (100_000, 1_000_000):
-            yield "nested", nested(n)[0].arrays[0]
+            yield "nested", make_nested_views(n, n_features=64, random_state=0)[0].arrays[0]
 
     ours(normalize(fashion_components()[:10_000, :30]))
     table = []

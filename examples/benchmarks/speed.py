@@ -1,8 +1,12 @@
-"""The time of CMHHC against an earlier release and its peers. Run it on an idle machine."""
+"""CPU time and peak memory, from 150 to 1,000,000 rows. Linux only.
 
-import argparse
+Each figure comes from a process of its own, on one thread. To compare with an earlier release, set
+SKHIER_RELEASE to its checkout.
+"""
+
 import json
 import os
+import resource
 import subprocess
 import sys
 import time
@@ -10,104 +14,101 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import peers
-from harness import SEEDS, load_set, write_table
-from scipy.cluster.hierarchy import linkage
+from harness import load_set, parse_arguments, write_table
+from scipy import sparse
+from sklearn.cluster import AgglomerativeClustering
+from sklearn.datasets import load_digits
 from sklearn.model_selection import GridSearchCV
 
-from skhier import CMHHC, MHC, HypHC, Views
+import skhier
+from skhier.datasets import make_nested_views
 from skhier.model_selection import AllRows
 
 HERE = Path(__file__).resolve().parent
-SMALL_SETS = ("iris", "taxonomies/teaseq")
+ESTIMATORS = ("CMHHC", "MHC", "HypHC")
 GRID = {"k_pos": [5, 15, 40], "k_neg": [30, 100, 300]}
-# This runs under either version, so it uses only what both have.
-NEW_PROCESS = """
-import json, pathlib, statistics, sys, time
-from harness import SEEDS, load_set
-
-def fit(views, seed):
-    start = time.perf_counter()
-    from skhier import CMHHC
-    CMHHC(random_state=seed, device="cpu").fit(views)
-    return time.perf_counter() - start
-
-sets = [load_set(pathlib.Path(sys.argv[1]), name)[0] for name in sys.argv[2:]]
-first = fit(sets[-1], 0)
-later = [statistics.median(fit(views, seed) for seed in SEEDS) for views in sets]
-print(json.dumps([*later, first - later[-1]]))
-"""
+WARM_UP_ROWS = 1500
 
 
-def seconds_of(work, *args):
-    start = time.perf_counter()
-    work(*args)
-    return time.perf_counter() - start
+def topics(n_rows, n_words=400_000, n_topics=10):
+    """Two views of word counts: 40 words of a row's topic among 160 drawn from all."""
+    rng = np.random.default_rng(0)
+    labels, views = rng.integers(n_topics, size=n_rows), []
+    for _ in range(2):
+        vocabularies = rng.integers(n_words, size=(n_topics, 500))
+        own = vocabularies[labels[:, None], rng.integers(500, size=(n_rows, 40))]
+        words = np.hstack([own, rng.integers(n_words, size=(n_rows, 160))]).ravel()
+        rows = np.repeat(np.arange(n_rows), 200)
+        views.append(sparse.csr_array((np.ones(len(words)), (rows, words)), (n_rows, n_words)))
+    return views, labels
 
 
-def in_new_process(source, folder):
-    """Seconds for each small set, and the first fit's extra wait, with the skhier in ``source``."""
-    with TemporaryDirectory() as empty:
-        path = os.pathsep.join(map(str, (source.resolve(), HERE)))
-        env = os.environ | {"PYTHONPATH": path, "NUMBA_CACHE_DIR": empty}
-        command = [sys.executable, "-c", NEW_PROCESS, folder.resolve(), *SMALL_SETS]
-        return json.loads(subprocess.check_output(command, env=env, cwd=empty))
+def load_case(folder, case):
+    if case.isdigit():
+        views, levels = make_nested_views(int(case), n_features=64, random_state=0)
+        return views.arrays, levels[:, -1]
+    if case == "digits":
+        pixels, labels = load_digits(return_X_y=True)
+        return np.hsplit(pixels, 2), labels
+    return topics(2000) if case == "words" else load_set(Path(folder), case)
 
 
-def median_seconds(work):
-    return np.median([seconds_of(work, seed) for seed in SEEDS])
+def measure_here(folder, case, name):
+    """Return CPU seconds, peak GB with libraries and data, and purity in percent."""
+    arrays, labels = load_case(folder, case)
+    X = np.hstack(arrays) if name == "Ward" else skhier.Views(list(arrays))
+    kind = "CMHHC" if name == "search" else name
+    model = AgglomerativeClustering() if name == "Ward" else getattr(skhier, kind)(random_state=0)
+    model.fit(X[:WARM_UP_ROWS])  # loading libraries and kernels is no part of a fit
+    with TemporaryDirectory() as cache:
+        if name == "search":
+            model = GridSearchCV(model.set_params(memory=cache), GRID, cv=AllRows())
+        start = time.process_time()
+        model.fit(X)
+        seconds = time.process_time() - start
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    children = getattr(model, "best_estimator_", model).children_
+    return seconds, peak, 100 * skhier.dendrogram_purity_score(labels, children)
 
 
-def peer_seconds(views):
-    ward = median_seconds(lambda _: linkage(np.hstack(views), "ward"))
-    paris = median_seconds(lambda _: peers.paris(peers.prepare(views)))
-    return f"{ward:.3f} s", f"{paris:.3f} s"
+def measure(folder, case, name, source=HERE.parents[1]):
+    threads = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+    env = os.environ | threads | {"PYTHONPATH": str(Path(source).resolve())}
+    code = "import json, sys, speed; print(json.dumps(speed.measure_here(*sys.argv[1:])))"
+    command = [sys.executable, "-c", code, folder.resolve(), case, name]
+    return json.loads(subprocess.check_output(command, env=env, cwd=HERE))
 
 
-def small(arguments):
-    folder = arguments.data
-    now, before = (in_new_process(s, folder) for s in (HERE.parents[1], arguments.release))
-    names = "iris, 150 x 4", "teaseq, 1,262 x 9,901", "extra wait of the first fit"
-    others = [*(peer_seconds(load_set(folder, name)[0]) for name in SMALL_SETS), ("", "")]
-    rows = [
-        [name, f"{new:.2f} s", f"{old:.2f} s", f"{new / old:.2f} x", *peer]
-        for name, new, old, peer in zip(names, now, before, others, strict=True)
-    ]
-    header = ["", "CMHHC", "release 150003e", "ratio", "SciPy's Ward", "prepared Paris"]
-    write_table("speed-small", header, rows)
-
-
-def large(arguments):
-    views = load_set(arguments.data, "multi_fashion")[0]
-    ward = seconds_of(linkage, np.hstack(views), "ward")
-    rows = [["SciPy's Ward", f"{ward:.1f}", "1 x"]]
-    for model in (CMHHC(device="cpu"), MHC(), HypHC(device="cpu")):
-        model.set_params(random_state=0).fit([view[:1500] for view in views])  # load the kernels
-        seconds = seconds_of(model.fit, views)
-        rows.append([type(model).__name__, f"{seconds:.1f}", f"{seconds / ward:.2f} x"])
-    write_table("speed-large", ["multi_fashion", "seconds", "against Ward"], rows)
-
-
-def search(arguments):
+def release(folder):
+    if "SKHIER_RELEASE" not in os.environ:
+        return
     rows = []
-    for name in ("taxonomies/teaseq", "mnist_usps"):
-        views = Views(load_set(arguments.data, name)[0])
-        model = CMHHC(random_state=0, device="cpu")
-        model.fit(views[:500]).score(views[:500])  # load the kernels
-        one = seconds_of(model.fit, views)
-        with TemporaryDirectory() as cache:
-            grid = GridSearchCV(model.set_params(memory=cache), GRID, cv=AllRows())
-            nine = seconds_of(grid.fit, views)
-        rows.append([Path(name).name, f"{one:.1f} s", f"{nine:.1f} s", f"{nine / one:.1f} x"])
-    write_table("speed-search", ["set", "one fit", "the search", "ratio"], rows)
+    for case in ("iris", "digits", "taxonomies/teaseq", "bdgp", "mnist_usps"):
+        before = measure(folder, case, "CMHHC", os.environ["SKHIER_RELEASE"])[0]
+        now, ward = (measure(folder, case, name)[0] for name in ("CMHHC", "Ward"))
+        rows.append([Path(case).name, *(f"{x:.2f}" for x in (now, before, now / before, ward))])
+    write_table("speed-release", ["set", "CMHHC", "version 0.2.0", "ratio", "Ward"], rows)
+
+
+def growth(folder):
+    cases = {f"{n:,} nested rows": str(n) for n in (10_000, 100_000, 1_000_000)}
+    cases["two views of 2,000 x 400,000 words"] = "words"
+    rows = [
+        [title, name, *"{:.1f} {:.2f} {:.1f}".format(*measure(folder, case, name)).split()]
+        for title, case in cases.items()
+        for name in (*ESTIMATORS, *["Ward"] * (case == "10000"))
+    ]
+    write_table("speed-growth", ["data", "method", "CPU seconds", "peak GB", "purity"], rows)
+
+
+def search(folder):
+    one, nine = (measure(folder, "taxonomies/teaseq", name)[0] for name in ("CMHHC", "search"))
+    row = ["teaseq", f"{one:.1f}", f"{nine:.1f}", f"{nine / one:.1f}"]
+    write_table("speed-search", ["set", "one fit", "the search", "ratio"], [row])
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (small, large, search)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="folder of .npz files")
-    parser.add_argument("release", type=Path, help="a checkout of release 150003e")
-    parser.add_argument("--only", nargs="+", choices=parts, default=parts, help="parts to run")
-    arguments = parser.parse_args()
+    parts = {part.__name__: part for part in (release, growth, search)}
+    arguments = parse_arguments(__doc__, parts)
     for part in arguments.only:
-        parts[part](arguments)
+        parts[part](arguments.data)

@@ -7,13 +7,18 @@ import pandas as pd
 
 from .._base.feature_estimator import FeatureTreeEstimator
 from .._base.lengths import differ_mainly_in_length, sample_for_lengths
+from .._input.kinds import guess_kind
+from .._input.matrices import Matrix, per_column
 from .._input.parameters import Seed, make_generator
-from .._input.views import Views, pick_views
+from .._input.views import Views, pick_views, read_view
 from .._reduction import ViewReducer
 from .._tree.support import view_support
 from .directions import Polar, nearest_fused, read_polar
 from .missing_views import fill_directions
 from .rounds import link_in_rounds
+
+# Measurements are taken to be in several units if a column spans this many times the median one.
+_UNIT_RATIO = 100
 
 
 class MHC(FeatureTreeEstimator):
@@ -25,8 +30,8 @@ class MHC(FeatureTreeEstimator):
     what is connected becomes one cluster. A round's links are applied shortest first, which gives
     a binary tree in which each round is a cut.
 
-    Cosines are taken of the rows as they are. Only if there are batches, or if a view's rows differ
-    mainly in length, are they those of the scaled and corrected principal components.
+    Cosines are taken of the rows as they are. If there are batches, or if a view mixes units or its
+    rows differ mainly in length, they are those of its scaled and corrected principal components.
 
     A row that lacks a view takes the mean of its 10 nearest rows that have it. Up to 20,000 rows
     the neighbours are exact, in O(n^2 d) time, and the tree does not depend on the order of the
@@ -118,10 +123,18 @@ class MHC(FeatureTreeEstimator):
 
 
 def _views_to_reduce(polars: list[Polar], views: Views) -> list[int]:
-    """Return the views whose raw cosines would mislead: by the batches, or by ignoring length."""
+    """Return the views whose raw cosines would mislead: by batches, by units or by lengths."""
     sample, has_batches = sample_for_lengths(len(views)), pd.Series(views.batch).nunique() > 1
     return [
         view
         for view, (directions, log_lengths) in enumerate(polars)
-        if has_batches or differ_mainly_in_length(directions[sample], log_lengths[sample])
+        if has_batches
+        or differ_mainly_in_length(directions[sample], log_lengths[sample])
+        or _mixes_units(read_view(views, view, sample))
     ]
+
+
+def _mixes_units(rows: Matrix) -> bool:
+    spans = per_column(rows.max(axis=0)) / 2 - per_column(rows.min(axis=0)) / 2
+    is_uneven = spans.any() and spans.max() / _UNIT_RATIO > np.median(spans[spans > 0])
+    return bool(is_uneven) and guess_kind(rows) == "measurements"

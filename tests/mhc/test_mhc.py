@@ -246,3 +246,9 @@ def test_missing_views_beat_mean_filling_and_any_one_view(shared, name):
     ]
     peers = [dendrogram_purity_score(labels, MHC().fit(X)) for X in (filled, *filled)]
     assert dendrogram_purity_score(labels, MHC().fit(Views(views, mask=mask))) > max(peers)
+
+
+def test_a_column_in_huge_units_does_not_hide_the_others():
+    (_, view), labels = make_views(noise=0.2)
+    X = np.column_stack([view, 1e6 * np.random.default_rng(1).normal(size=(200, 2))])
+    assert dendrogram_purity_score(labels, MHC().fit(X)) > 0.9
