@@ -190,19 +190,26 @@ def test_a_text_encoder_makes_the_view_and_the_texts_stay(encoder):
     assert columns_of(views[3:9])["title"].values.tolist() == table["title"][3:9].tolist()
 
 
-@pytest.mark.parametrize("encoder", [None, letter_counts])
+def mean_word_vectors(texts):
+    def vector(word):
+        return np.random.default_rng(list(word.encode())).normal(size=48)
+
+    return [np.mean(list(map(vector, text.split())), axis=0) for text in texts]
+
+
+@pytest.mark.parametrize("encoder", [None, mean_word_vectors])
 def test_a_column_of_texts_gives_topics_that_are_named_by_their_words(encoder):
     topics = [
         "banana papaya salad pasta jam ham",
         "green pepper seeds tree weeds hedge",
         "wool hood boots socks cotton fold",
     ]
-    rng = np.random.default_rng(0)
-    table = pd.DataFrame({"title": [" ".join(rng.choice(topics[y].split(), 6)) for y in Y]})
+    rng, y = np.random.default_rng(0), np.arange(180) % 3
+    table = pd.DataFrame({"title": [" ".join(rng.choice(topics[k].split(), 6)) for k in y]})
     pipeline = make_pipeline(TableViews(text_encoder=encoder), skhier.Taxonomy(depth=1))
     taxonomy = pipeline.fit(table)[-1]
     for label, name in enumerate(taxonomy.groups_["name"]):
-        (topic,) = set(Y[taxonomy.labels_ == label])
+        (topic,) = set(y[taxonomy.labels_ == label])
         assert set(name.replace(",", "").split()) & set(topics[topic].split())
 
 
