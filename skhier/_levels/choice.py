@@ -6,7 +6,7 @@ from scipy.special import xlogy
 _MOST_LEVELS = 5  # by default; more are hard to read
 # By default a level needs splits above it that are this many times as strong as those below, or
 # levels on either side whose numbers of groups differ by more than the second factor.
-_CLEAR_DROP, _MOST_GROWTH = 1.8, 3
+CLEAR_DROP, _MOST_GROWTH = 1.8, 3
 
 
 def choose_cuts(
@@ -29,7 +29,7 @@ def choose_cuts(
         if depth is None:
             bounds, above = np.append(0, chosen) + 2, np.searchsorted(chosen, cuts)
             is_crowded = bounds[above + 1] > _MOST_GROWTH * bounds[above]
-            gains *= is_crowded | (lifetimes > np.log(_CLEAR_DROP))
+            gains *= is_crowded | (lifetimes > np.log(CLEAR_DROP))
         if gains.max() <= 0:
             break
         chosen = np.sort(np.append(chosen, gains.argmax()))

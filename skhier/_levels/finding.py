@@ -6,7 +6,7 @@ from sklearn.metrics import euclidean_distances
 
 from .._input.matrices import averaging_matrix
 from .._tree.dendrogram import Dendrogram
-from .choice import choose_cuts
+from .choice import CLEAR_DROP, choose_cuts
 from .communities import link_rows, move_rows
 from .gaps import gap_evidence
 from .sample import Sample, nearest_in_tree
@@ -49,8 +49,13 @@ def _find_cuts(
     strengths = measure_strengths(splits, points)
     order = np.argsort(-strengths, kind="stable")
     ranks = np.argsort(order)
-    has_gap = mark_gaps(splits, weigh_gaps(splits, order, points, min_evidence))
-    if not _stands_out(splits.select(has_gap), points, min_evidence):
+    surplus = weigh_gaps(splits, order, points, min_evidence)
+    has_gap = mark_gaps(splits, surplus)
+    if _stands_out(splits.select(has_gap), points, min_evidence):
+        # A split about as strong as one with a gap is likely to have one, so its bar is halved.
+        is_alike = strengths > strengths[has_gap].min() - np.log(CLEAR_DROP)
+        has_gap = mark_gaps(splits, surplus + is_alike * min_evidence / 2)
+    else:
         has_gap[:] = False
     wanted = ranks < _FINENESS * len(points) ** 0.5
     kept = mark_continua(splits, has_gap, wanted, points, min_evidence)

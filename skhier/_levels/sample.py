@@ -15,6 +15,7 @@ _N_NEIGHBORS = 20
 _DECIMALS = 4
 # A column with at most this many values is a scale, such as a rating, on which rows tie by chance.
 _MOST_STEPS = 30
+_FEWEST_DISTINCT = 12
 # A tied value is spread over at most this many times the step below, so that a real gap stays one.
 _WIDEST_STEP = 3
 
@@ -60,11 +61,13 @@ def _drop_copies(points: np.ndarray) -> np.ndarray:
     """Return the rows that remain without copies, each set of which would pass for a group.
 
     Where all columns are scales, equal rows are different objects. Only a factor by which every
-    row is repeated is then taken out.
+    row is repeated is then taken out. A handful of profiles are kinds in themselves, and stay.
     """
     order = np.argsort(points @ np.random.default_rng(0).normal(size=points.shape[1]))
     steps = abs(np.diff(points[order], axis=0)).max(axis=1)
     firsts = np.flatnonzero(np.append(True, steps > 1.5 * 10.0**-_DECIMALS))
+    if len(firsts) < _FEWEST_DISTINCT:
+        return np.arange(len(points))
     n_values = _count_values(points)
     if n_values.max() > _MOST_STEPS or np.count_nonzero(n_values == len(firsts)) > 1:
         return np.sort(order[firsts])

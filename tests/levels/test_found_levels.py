@@ -66,6 +66,13 @@ def test_copies_of_rows_change_no_group():
     assert adjusted_rand_score(y.repeat(copies), over_ward(X.repeat(copies, axis=0)).labels_) == 1
 
 
+@pytest.mark.parametrize("n_profiles", [3, 8])
+def test_a_handful_of_exact_profiles_are_the_groups(n_profiles):
+    kinds = np.arange(20 * n_profiles) % n_profiles
+    X = np.eye(n_profiles).repeat(4, axis=1)[kinds]
+    assert adjusted_rand_score(kinds, over_ward(X).labels_) == 1
+
+
 def test_kinds_that_touch_get_levels_from_a_handful_to_about_their_number():
     X, kinds = touching_kinds()
     levels = over_ward(X).levels_
