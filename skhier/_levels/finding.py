@@ -37,21 +37,22 @@ def find_levels(
     levels = np.zeros((1, len(sample.rows)), np.intp)
     if len(sample.rows) >= 2 * sample.min_size:
         splits = find_candidates(tree.induced_tree(sample.rows), sample.min_size)
-        if cuts := _find_cuts(splits, sample.points, depth, min_evidence):
+        if cuts := _find_cuts(splits, sample, depth, min_evidence):
             levels = _assign_rows(cuts, sample, is_guided)
     levels = levels[np.arange(depth or len(levels)).clip(max=len(levels) - 1)]
     return levels.T[nearest_in_tree(tree, sample.rows)]
 
 
 def _find_cuts(
-    splits: Splits, points: np.ndarray, depth: int | None, min_evidence: float
+    splits: Splits, sample: Sample, depth: int | None, min_evidence: float
 ) -> list[Splits]:
+    points = sample.points
     strengths = measure_strengths(splits, points)
     order = np.argsort(-strengths, kind="stable")
     ranks = np.argsort(order)
-    surplus = weigh_gaps(splits, order, points, min_evidence)
+    surplus = weigh_gaps(splits, order, sample, min_evidence)
     has_gap = mark_gaps(splits, surplus)
-    if _stands_out(splits.select(has_gap), points, min_evidence):
+    if _stands_out(splits.select(has_gap), sample, min_evidence):
         # A split about as strong as one with a gap is likely to have one, so its bar is halved.
         is_alike = strengths > strengths[has_gap].min() - np.log(CLEAR_DROP)
         has_gap = mark_gaps(splits, surplus + is_alike * min_evidence / 2)
@@ -70,19 +71,20 @@ def _find_cuts(
     return [splits.select(kept & (ranks <= ranks[order[count - 1]])) for count in counts]
 
 
-def _stands_out(splits: Splits, points: np.ndarray, min_evidence: float) -> bool:
+def _stands_out(splits: Splits, sample: Sample, min_evidence: float) -> bool:
     """Whether the rows have structure, or some branch has a gap to all the other rows.
 
     A gap between two sides alone can be the tree's doing, if it put the rows in between elsewhere.
     """
+    points, n = sample.points, len(sample.rows)
     if not len(splits.sides):
         return False
-    if len(points) >= FEWEST_TESTED and structure_evidence(points) > min_evidence:
+    if n >= FEWEST_TESTED and structure_evidence(points) > min_evidence:
         return True
     for node in splits.sides.ravel():
         inside = splits.tree.leaves(node)
-        rows = np.vstack([points[inside], np.delete(points, inside, axis=0)])
-        if gap_evidence(rows, len(inside), len(points)) > min_evidence:
+        rows = np.append(inside, np.delete(np.arange(n), inside))
+        if gap_evidence(points[rows], len(inside), n, sample.jitter[rows]) > min_evidence:
             return True
     return False
 

@@ -14,6 +14,7 @@ _CUT_SEPARATION, _MOST_TRUSTED_ROWS = 1.4, 100
 _SMALL_TREE = 750
 # What a dip's evidence loses for being the best of many windows. Higher gives fewer groups.
 _SCAN_COST = 4.0
+_N_JITTERED = 3
 
 # Windows start and end on this grid, on which the two sides' medians are 0 and 1.
 _GRID = np.linspace(-0.5, 1.5, 25)
@@ -26,9 +27,18 @@ _RUN_SIZES = np.array(list(map(len, _RUNS)))
 _INNER, _OUTER = _DIPS.repeat(2).repeat(_RUN_SIZES), np.concatenate(_RUNS)
 
 
-def gap_evidence(rows: np.ndarray, n_left: int, n_leaves: int) -> float:
-    """Return the evidence that the first ``n_left`` of a branch's rows lie apart from the rest."""
-    scores = _discriminant_scores(rows, n_left)
+def gap_evidence(
+    rows: np.ndarray, n_left: int, n_leaves: int, jitter: np.ndarray | None = None
+) -> float:
+    """Return the evidence that the first ``n_left`` of a branch's rows lie apart from the rest.
+
+    ``jitter`` would spread the rows' tied values. It is added for the columns whose steps are
+    widest along the line, which covers all narrower steps. All of it would blur real gaps.
+    """
+    scores, slopes = _discriminant_scores(rows, n_left)
+    if jitter is not None and jitter.any():
+        widest = np.argsort(abs(slopes) * jitter.std(axis=0))[-_N_JITTERED:]
+        scores += jitter[:, widest] @ slopes[widest]
     left, right = scores[:n_left], scores[n_left:]
     allowance = 2 * np.log(max(_SMALL_TREE / n_leaves, 1))
     return max(_dip_evidence(left, right) - _SCAN_COST, _spread_evidence(left, right) + allowance)
@@ -69,10 +79,11 @@ def _spread_evidence(left: np.ndarray, right: np.ndarray) -> float:
     return float(n_rows * np.log(max(separation / _CUT_SEPARATION, 1)) ** 2)
 
 
-def _discriminant_scores(rows: np.ndarray, n_left: int) -> np.ndarray:
+def _discriminant_scores(rows: np.ndarray, n_left: int) -> tuple[np.ndarray, np.ndarray]:
     """Predict each row's side, 0 or 1, by a ridge regression that has not seen that row.
 
     Seen rows would part on any labels when columns are many. Leaving one out has a closed form.
+    The regression's slopes are returned too.
     """
     sides = np.arange(n_left), np.arange(n_left, len(rows))
     fitted = np.concatenate([side[:: 1 + len(side) // _MOST_FITTED_ROWS] for side in sides])
@@ -88,4 +99,4 @@ def _discriminant_scores(rows: np.ndarray, n_left: int) -> np.ndarray:
     scores = rows @ slopes.astype(rows.dtype) - mean @ slopes + targets.mean()
     leverages = np.einsum("ij,ij->i", solved, sample) + 1 / len(fitted)
     scores[fitted] = (scores[fitted] - leverages * targets) / (1 - leverages)
-    return scores
+    return scores, slopes

@@ -1,4 +1,4 @@
-"""The rows on which levels are found: a bounded sample, free of copies and of ties."""
+"""The rows on which levels are found: a bounded sample, free of copies."""
 
 from typing import NamedTuple
 
@@ -24,7 +24,8 @@ class Sample(NamedTuple):
     """Some of the rows, and their nearest neighbours among themselves."""
 
     rows: np.ndarray  # (m,) sorted
-    points: np.ndarray  # (m, d) with their ties spread out
+    points: np.ndarray  # (m, d)
+    jitter: np.ndarray  # (m, d) what spreads their tied values
     neighbors: list[np.ndarray]  # (m, k) in each space, nearest first
     min_size: int  # the fewest of these rows in a group
 
@@ -42,9 +43,11 @@ def draw_sample(
     min_size = max(2, round(min_size * len(rows) / n))
     rounded = points[rows].round(_DECIMALS)
     kept = _drop_copies(rounded)
-    rows, spread, k = rows[kept], _spread_ties(rounded[kept]), min(_N_NEIGHBORS, len(kept) - 1)
-    spaces = [spread] if vectors is None else [spread, vectors[rows]]
-    return Sample(rows, spread, [nearest_neighbors(x, k)[0] for x in spaces if k], min_size)
+    rows, own, k = rows[kept], rounded[kept].astype(np.float32), min(_N_NEIGHBORS, len(kept) - 1)
+    jitter = _draw_jitter(own)
+    # A little jitter keeps the first of many equal rows from being everybody's neighbours.
+    spaces = [own + jitter / 10] + ([] if vectors is None else [vectors[rows]])
+    return Sample(rows, own, jitter, [nearest_neighbors(x, k)[0] for x in spaces if k], min_size)
 
 
 def nearest_in_tree(tree: Dendrogram, rows: np.ndarray) -> np.ndarray:
@@ -76,20 +79,20 @@ def _drop_copies(points: np.ndarray) -> np.ndarray:
     return np.sort(order[places % counts.min() == 0])
 
 
-def _spread_ties(points: np.ndarray) -> np.ndarray:
-    """Spread each value evenly up to the next one, or every step of a scale would be a gap.
+def _draw_jitter(points: np.ndarray) -> np.ndarray:
+    """Return what spreads each value evenly up to the next, lest a scale's steps be gaps.
 
     The lowest value reaches well into the others, since scaled counts jump from zero.
     """
-    rng, spread = np.random.default_rng(0), points.astype(np.float32)
+    rng, jitter = np.random.default_rng(0), np.zeros_like(points)
     n_values = _count_values(points)
     for column in np.flatnonzero((n_values > 1) & (n_values < 0.95 * len(points))):
-        values, which, counts = np.unique(spread[:, column], False, True, True)
+        values, which, counts = np.unique(points[:, column], False, True, True)
         steps = np.pad(np.diff(values), (0, 1), "edge")
         widths = np.minimum(steps, _WIDEST_STEP * np.pad(steps[:-1], (1, 0), "edge"))
         widths[0] = np.quantile(values[which[which > 0]], 0.2) - values[0]
-        spread[:, column] += rng.uniform(0, (widths * (counts > 1))[which])
-    return spread
+        jitter[:, column] = rng.uniform(0, (widths * (counts > 1))[which])
+    return jitter
 
 
 def _count_values(points: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 
 from .._tree.dendrogram import Dendrogram
 from .gaps import gap_evidence
+from .sample import Sample
 from .structure import FEWEST_TESTED, structure_evidence
 
 # What a split without evidence costs the splits below it, which makes up for their number. Higher
@@ -73,17 +74,19 @@ def find_candidates(tree: Dendrogram, min_size: int) -> Splits:
 
 
 def weigh_gaps(
-    splits: Splits, order: np.ndarray, points: np.ndarray, min_evidence: float
+    splits: Splits, order: np.ndarray, sample: Sample, min_evidence: float
 ) -> np.ndarray:
     """Return each split's evidence for a gap, less ``min_evidence``.
 
     They are tested in ``order``, until gaps have ceased. The others get minus infinity.
     """
     tree, surplus, n_failed = splits.tree, np.full(len(order), -np.inf), 0
-    ordered, starts, sizes = points[tree.leaf_order], tree.layout.starts, tree.layout.sizes
+    points, jitter = sample.points[tree.leaf_order], sample.jitter[tree.leaf_order]
+    starts, sizes = tree.layout.starts, tree.layout.sizes
     for split, (left, right) in zip(order, splits.sides[order], strict=True):
-        rows = ordered[starts[left] : starts[right] + sizes[right]]
-        surplus[split] = gap_evidence(rows, sizes[left], tree.n_leaves) - min_evidence
+        rows = slice(starts[left], starts[right] + sizes[right])
+        evidence = gap_evidence(points[rows], sizes[left], tree.n_leaves, jitter[rows])
+        surplus[split] = evidence - min_evidence
         n_failed = 0 if surplus[split] > 0 else n_failed + 1
         if n_failed == _PATIENCE:
             break

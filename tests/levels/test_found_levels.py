@@ -73,6 +73,12 @@ def test_a_handful_of_exact_profiles_are_the_groups(n_profiles):
     assert adjusted_rand_score(kinds, over_ward(X).labels_) == 1
 
 
+def test_few_short_texts_from_different_vocabularies_are_groups():
+    rng, topics = np.random.default_rng(0), np.arange(60) % 3
+    counts = rng.multinomial(6, np.eye(3).repeat(6, axis=1)[topics] / 6)
+    assert adjusted_rand_score(topics, over_ward(counts).labels_) == 1
+
+
 def test_kinds_that_touch_get_levels_from_a_handful_to_about_their_number():
     X, kinds = touching_kinds()
     levels = over_ward(X).levels_

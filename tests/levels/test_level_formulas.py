@@ -98,7 +98,7 @@ def test_discriminant_scores_are_those_of_refits_without_the_row(width):
     for row in range(15):
         others = np.arange(15) != row
         expected += [*Ridge(ridge).fit(rows[others], sides[others]).predict(rows[[row]])]
-    np.testing.assert_allclose(_discriminant_scores(rows, 6), expected, atol=1e-8)
+    np.testing.assert_allclose(_discriminant_scores(rows, 6)[0], expected, atol=1e-8)
 
 
 def test_pooling_along_a_chain_is_isotonic_regression():
