@@ -26,7 +26,7 @@ def palette(count: int) -> list[str]:
     return list(islice(cycle(_COLORS), count))
 
 
-def label_columns(labels: Any) -> list[tuple[str, Any]]:
+def list_labellings(labels: Any) -> list[tuple[str, Any]]:
     """Return the name and the values of each labelling, of which there may be one or several."""
     if labels is None:
         return []

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._files import write_atomically
-from .colors import N_COLORS, encode_labels, label_columns, palette
+from .colors import N_COLORS, encode_labels, list_labellings, palette
 from .coordinates import MOST_MAPPED_ROWS, choose_mapped_rows
 
 _SCRIPTS = (
@@ -68,7 +68,7 @@ def write_page(
 
     ``points`` is the map, with NaN for a row that is not on it, and ``no_map`` says why none is.
     """
-    parts, columns = parts or TaxonomyParts(), label_columns(labels)
+    parts, columns = parts or TaxonomyParts(), list_labellings(labels)
     color_by = "label:0" if columns else "group"
     if parts.batch is not None and "batch" not in dict(columns):
         columns.append(("batch", parts.batch))

@@ -13,7 +13,7 @@ from matplotlib.transforms import offset_copy
 from scipy.optimize import isotonic_regression
 
 from .._base.estimator import last_step
-from .._explorer.colors import encode_labels, label_columns, palette
+from .._explorer.colors import encode_labels, list_labellings, palette
 from .._input.blocks import gather
 from .._input.pairing import find_rows
 from .._input.parameters import check_integer
@@ -111,7 +111,7 @@ def clustermap(
     # The features that are highest in the first group come first.
     means = pd.DataFrame(scores).groupby(groups[leaves], sort=False).mean().fillna(-np.inf)
     order = np.argsort(means.to_numpy().argmax(axis=0), kind="stable")
-    columns = label_columns(labels)
+    columns = list_labellings(labels)
     if views.batch is not None and "batch" not in dict(columns):
         columns.append(("batch", views.batch[row_of]))
     bars = {name: encode_labels(c, tree.n_leaves, tree.names, name) for name, c in columns}

@@ -13,6 +13,7 @@ BROWSER_FLAGS = [
     "--no-first-run",
 ]
 FIREFOX_SETTINGS = {
+    "browser.download.alwaysOpenPanel": False,
     "network.captive-portal-service.enabled": False,
     "network.connectivity-service.enabled": False,
     "network.dns.disabled": True,
@@ -23,7 +24,7 @@ IN_FIREFOX = os.environ.get("SKHIER_BROWSER") == "firefox"
 
 
 @pytest.fixture(scope="module")
-def browser():
+def browser(tmp_path_factory):
     """A headless browser from PATH. Module-wide, as Playwright holds the thread's event loop."""
     names = ("firefox", "firefox-esr") if IN_FIREFOX else ("chromium", "chromium-browser")
     path = next(filter(None, map(shutil.which, names)), None)
@@ -35,9 +36,14 @@ def browser():
     is_root = hasattr(os, "geteuid") and os.geteuid() == 0  # root cannot start the sandbox
     with sync_playwright() as playwright:
         if IN_FIREFOX:  # this channel drives an ordinary Firefox, by WebDriver BiDi
+            folder = tmp_path_factory.mktemp("downloads")
             launched = playwright.firefox.launch(
-                channel="moz-firefox", executable_path=path, firefox_user_prefs=FIREFOX_SETTINGS
+                channel="moz-firefox",
+                executable_path=path,
+                firefox_user_prefs=FIREFOX_SETTINGS,
+                downloads_path=folder,
             )
+            launched.downloads = folder
         else:
             launched = playwright.chromium.launch(
                 executable_path=path, args=BROWSER_FLAGS, chromium_sandbox=not is_root
@@ -74,7 +80,10 @@ def visit(tabs, tmp_path):
     problems.clear()
 
     def open_page(text, phone=False):
+        if phone and IN_FIREFOX:
+            pytest.skip("Playwright cannot touch the screen of an ordinary Firefox")
         page = tab(phone)
+        page.bring_to_front()
         if page.url.startswith("file:"):
             page.evaluate("localStorage.clear(), history.replaceState(null, '')")
         file.write_text(text, encoding="utf-8")

@@ -5,10 +5,25 @@ import csv
 import numpy as np
 
 
+def saved_file(page, button):
+    folder = getattr(page.context.browser, "downloads", None)
+    if folder is None:
+        with page.expect_download() as started:
+            button.click()
+        return started.value.path()
+    # Firefox writes the file, but Playwright does not hear of it.
+    before = set(folder.iterdir())
+    button.click()
+    for _ in range(300):
+        page.wait_for_timeout(100)
+        new = set(folder.iterdir()) - before
+        if new and all(file.suffix != ".part" and file.stat().st_size for file in new):
+            return new.pop()
+    raise TimeoutError("Nothing was downloaded.")
+
+
 def download(page, button):
-    with page.expect_download() as started:
-        button.click()
-    with open(started.value.path(), encoding="utf-8-sig", newline="") as file:
+    with open(saved_file(page, button), encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
 
 

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from skhier._taxonomy.contents import label_rows
 from tests.explorer.planted import squares
-from tests.explorer.reader import download, lasso, shown, spot, table
+from tests.explorer.reader import download, lasso, saved_file, shown, spot, table
 
 
 @pytest.fixture(scope="module")
@@ -18,9 +18,7 @@ def planted():
 
 def saved_and_applied(page, taxonomy):
     """Apply the page's edits to a copy, and check that it has what the page shows."""
-    with page.expect_download() as started:
-        page.press("#save", "Enter")
-    edited = copy.deepcopy(taxonomy).apply_edits(started.value.path())
+    edited = copy.deepcopy(taxonomy).apply_edits(saved_file(page, page.locator("#save")))
     page.click("#reset")
     listed = zip(*(shown(page, column) for column in ("group", "name", "size")), strict=True)
     groups = edited.groups_[["path", "name", "size"]].astype(str)
