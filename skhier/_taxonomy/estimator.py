@@ -343,7 +343,7 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, EditableGroups):
             tree = reorder_leaves(tree, np.arange(len(views)), views.row_names)
         n, keys = len(views), row_keys(views)._replace(names=tree.names)
         texts = check_texts(texts, n, keys)
-        self._space_, points = fit_space(views, sources.choose_scaler(model))
+        self._space_, points = fit_space(views, final_estimator(model))
 
         sample = draw_sample(points, sources.read_vectors(model, views), settings["min_size"])
         if levels is None:

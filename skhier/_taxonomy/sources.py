@@ -4,24 +4,22 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from sklearn import get_config
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
-from sklearn.utils import Bunch, get_tags
+from sklearn.utils import get_tags
 
 from .._base.estimator import last_step
 from .._base.feature_estimator import FeatureTreeEstimator, place_rows
 from .._cmhhc.estimator import CMHHC
 from .._input.annotated import is_annotated
 from .._input.frames import row_names_of
-from .._input.judgments import check_comparisons, check_range
 from .._input.matrices import is_table
-from .._input.pairing import find_rows, follow_frame
-from .._input.responses import number_raters
+from .._input.pairing import find_rows
 from .._input.validation import as_views
-from .._input.views import Views, default_view_names, replace_views, row_keys
+from .._input.views import Views, replace_views, row_keys
+from .._quadruplet.coordinates import locate_objects
 from .._tree.convert import as_dendrogram, final_estimator
 from .._tree.dendrogram import Dendrogram
 from .branches import reorder_leaves
@@ -29,7 +27,6 @@ from .branches import reorder_leaves
 _NOT_THE_SAME = "X must be the rows that the tree was built from"
 # A transformer may round otherwise in fit than in transform, so this share of rows may be astray.
 _MOST_ASTRAY = 0.02
-_EMBEDDING_WEIGHT = 2.0  # its variance, where that of the objects' similarities is 1
 
 
 def choose_estimator(estimator: Any) -> Any:
@@ -72,13 +69,6 @@ def has_features(model: Any) -> bool:
     return not (reads_comparisons(model) or get_tags(final_estimator(model)).input_tags.pairwise)
 
 
-def choose_scaler(model: Any) -> Any:
-    """Return the model whose scaling the points follow. Those of judgments have none."""
-    if reads_comparisons(model):
-        return Bunch(scaling_=dict.fromkeys(default_view_names(1), "none"))
-    return final_estimator(model)
-
-
 def read_vectors(model: Any, views: Views) -> np.ndarray | None:
     """Return the rows' learned vectors, if the model has any."""
     model = final_estimator(model)
@@ -89,7 +79,7 @@ def read_training_views(model: Any, tree: Dendrogram, X: Any, given: dict[str, A
     """Return one row for each leaf of the tree."""
     model, last = last_step(model, X)
     if reads_comparisons(model):
-        return Views([_locate_objects(model, last, given)], row_names=tree.names)
+        return locate_objects(model, last, given.get("responses"), given.get("raters"))
     views = as_views(last if has_features(model) else [last], getattr(model, "view_sizes", None))
     if len(views) != tree.n_leaves:
         raise ValueError(f"{_NOT_THE_SAME}: it has {len(views)} rows, not {tree.n_leaves}.")
@@ -137,38 +127,3 @@ def read_maps(X: Any, n_rows: int) -> dict[str, np.ndarray]:
     entries = X.obsm.items() if is_annotated(X) else ()
     arrays = {key: np.asarray(v) for key, v in entries if v.shape in ((n_rows, 2), (n_rows, 3))}
     return {k: v[:, :2].astype(np.float32) for k, v in arrays.items() if v.dtype.kind == "f"}
-
-
-def _locate_objects(model: Any, X: Any, given: dict[str, Any]) -> np.ndarray:
-    """Return the objects' embedding beside their similarities. A model of format 2 has only these.
-
-    An embedding alone widens tight groups, and shows gaps in a plain cloud of objects. The
-    similarities alone are too noisy where each pair was asked about only a few times.
-    """
-    parts = {1.0: _similarities(model, X, given.get("responses"), given.get("raters"))}
-    if hasattr(model, "embedding_"):
-        parts[_EMBEDDING_WEIGHT] = model.embedding_
-    return np.hstack([p * np.sqrt(w / (p.var(axis=0).sum() or 1)) for w, p in parts.items()])
-
-
-def _similarities(model: Any, X: Any, responses: Any, raters: Any) -> np.ndarray:
-    """Return each pair's wins minus its losses, over the root of its number of comparisons."""
-    comparisons, n = check_comparisons(X, responses), model.n_leaves_
-    rows, weights = comparisons.quadruplets, abs(comparisons.signs).astype(np.float64)
-    if comparisons.names is None:
-        check_range(rows, n, f"the tree has {n} leaves")
-    else:
-        leaves = pd.Index(model.object_names_ or ()).get_indexer(comparisons.names)
-        if leaves.min() < 0:
-            raise ValueError(f"{_NOT_THE_SAME}, but it has {comparisons.names[leaves.argmin()]!r}.")
-        rows = leaves[rows]
-    if raters is not None:
-        rater, ids = number_raters(follow_frame(X, raters, "raters"), len(rows), "raters")
-        weights *= np.array([model.rater_weights_.get(name, 1.0) for name in ids])[rater]
-    wins, losses = (
-        sparse.coo_array((weights, pairs.T), (n, n)).toarray() for pairs in np.hsplit(rows, 2)
-    )
-    net, asked = wins - losses, wins + losses
-    similarities = (net + net.T) / np.sqrt(asked + asked.T).clip(1)
-    np.fill_diagonal(similarities, similarities.max(axis=1))  # an object is most like itself
-    return similarities
