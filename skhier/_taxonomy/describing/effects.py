@@ -47,7 +47,7 @@ def measure_effects(values: Matrix, present: np.ndarray, contrasts: Contrasts) -
             continue
         counts, masses = sizes[:, compared, :1].round(), sizes[:, compared, 1:]
         block = values[rows].astype(np.float64)
-        sums, squares = contrasts.add_up(block, rows), contrasts.add_up(block * block, rows)
+        sums, squares = contrasts.add_up(block, rows), contrasts.add_up(block**2, rows)
         means = []
         for side, (count, mass) in enumerate(zip(counts, masses, strict=True)):
             first, second = (
@@ -73,16 +73,16 @@ def measure_effects(values: Matrix, present: np.ndarray, contrasts: Contrasts) -
 
 
 def score_features(values: Matrix, labels: np.ndarray) -> np.ndarray:
-    """Return how far each feature's mean strays in any label, in standard deviations."""
+    """Return how far each feature strays in any label, against that label's farthest feature."""
     values = standardize(values)
     values = values if sparse.issparse(values) else np.nan_to_num(values, copy=False)
     sizes = np.bincount(labels)[:, None]
-    sums = _sum_by(labels, values, np.ones(len(labels)), len(sizes))
+    sums = _sum_by(labels, values, np.ones(len(labels), values.dtype), len(sizes))
     mean = sums.sum(axis=0) / len(labels)
-    variance = per_column((values * values).sum(axis=0)) / len(labels) - mean**2
-    # Small labels stray by chance, so they are drawn to the mean.
-    strays = abs(sums - sizes * mean) / (sizes + 10)
-    return (strays.max(axis=0) + 1e-6 * variance) / np.sqrt(variance.clip(1e-12))
+    variance = (per_column((values**2).sum(axis=0)) / len(labels) - mean**2).clip(1e-12)
+    # The floor keeps a feature that only one row has from straying far.
+    strays = abs(sums - sizes * mean) / np.sqrt(variance + variance.mean() / 10)
+    return (strays / strays.max(axis=1, keepdims=True).clip(1e-9)).max(axis=0)
 
 
 def standardize(values: Matrix) -> Matrix:

@@ -16,7 +16,8 @@ from .store import Store
 Shares = dict[str, list[tuple[float, float]]]
 
 _N_MARKERS = 10
-_MOST_FEATURES = 4096  # of a source that are measured. More cost time in every edit.
+# Every edit measures each feature in each batch. Of a source, the likeliest so many are measured.
+_MOST_FEATURES, _FEWEST_FEATURES, _MOST_IN_ALL_BATCHES = 4096, 1024, 2**15
 # A feature that a group lacks says less about it than one that it has, so it ranks lower.
 _WEIGHT_OF_LOW = 0.5
 _TINY = 1e-30
@@ -28,9 +29,10 @@ class Evidence:
 
     def __init__(self, source: Source, contrasts: Contrasts) -> None:
         source = count_words(source)
-        if len(source.features) > _MOST_FEATURES:
+        most = _MOST_IN_ALL_BATCHES // (contrasts.batches.max() + 1)
+        if len(source.features) > (most := np.clip(most, _FEWEST_FEATURES, _MOST_FEATURES)):
             best = np.argsort(-score_features(source.values, contrasts.labels), kind="stable")
-            source = take_features(source, np.sort(best[:_MOST_FEATURES]))
+            source = take_features(source, np.sort(best[:most]))
         self.source, self.contrasts = source, contrasts
         self.is_dense = source.kind in DENSE_KINDS
         values = standardize(source.values)
@@ -72,8 +74,13 @@ class Evidence:
         if not self.is_dense:
             return self._shares[:, group, features].T
         inside = self.contrasts.members[group, self.contrasts.labels]
-        sides = (np.stack([inside, ~inside]) * self.contrasts.weights).T
-        have = (self.read(features) > self.thresholds(group, features)[:, None]) @ sides
+        limits, weights = (
+            self.thresholds(group, features).astype(np.float32),
+            self.contrasts.weights,
+        )
+        has = self.read(features) > limits[:, None]
+        have = np.column_stack([has[:, inside] @ weights[inside], has @ weights])
+        have[:, 1] -= have[:, 0]
         sizes = self._totals[1][[group, -1]][:, features]
         return (have / np.column_stack([sizes[0], sizes[1] - sizes[0]]).clip(1e-9)).clip(0, 1)
 
