@@ -104,6 +104,7 @@ def test_words_that_stand_together_are_a_phrase_and_forms_of_a_word_come_once():
     ("first", "second", "same"),
     [
         ("cat", "cats", True),
+        ("city", "cities", True),
         ("haus", "häuser", True),
         ("книга", "книги", True),
         ("plant", "planet", True),  # the price of knowing no language

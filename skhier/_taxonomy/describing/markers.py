@@ -55,9 +55,9 @@ class Evidence:
         merits = _rank(self.effects[group, found])
         if self.source.kind in ("counts", "amounts"):
             inside, outside = self._shares[:, group, found]
-            size, total = self._sizes[[group, -1], 0]
+            size, total = self._sizes[[group, -1], 0].clip(1e-9)
             # The F1 of the rule "it is on", or that of taking all rows if this is better.
-            scores = 2 * inside / (1 + inside + outside * (total - size) / max(size, 1))
+            scores = 2 * inside / (1 + inside + outside * (total - size) / size)
             merits *= np.sqrt(np.maximum(scores, 2 * size / (size + total)))
             merits[(inside > 0.5) != (self.effects[group, found] > 0)] /= 2
         return found[np.argsort(-merits, kind="stable")[:_N_MARKERS]]

@@ -107,11 +107,9 @@ def _are_forms(first: str, second: str) -> bool:
     first, second = (_without_accents(word) for word in (first, second))
     short, long = sorted([len(first), len(second)])
     stem = next((n for n in range(short) if first[n] != second[n]), short)
-    return (
-        first == second
-        or (stem == short >= 3 and long - stem <= 4)
-        or (stem >= 4 and short - stem <= 3 and long - stem <= 5)
-    )
+    if stem == 3:  # too short a stem to tell "card" from "care", unless one word is much longer
+        return (short == 3 and long <= 7) or (short == 4 and 6 <= long <= 7)
+    return first == second or (stem > 3 and short - stem <= 3 and long - stem <= 5)
 
 
 def _without_accents(word: str) -> str:
