@@ -116,18 +116,18 @@ def test_forms_of_a_word_share_a_stem(first, second, same):
     assert is_said(first, second) == is_said(second, first) == same
 
 
-def test_a_parent_covers_its_children_and_they_do_not_repeat_what_they_share():
+def test_a_parent_covers_its_children_and_they_repeat_at_most_one_word_that_they_share():
     kinds = np.arange(300) % 5
     parents = np.array([0, 0, 0, 1, 1])[kinds]
     topics = ["wool scarf mitten", "pan kettle whisk", "novel poem atlas", "oak elm ash", "cod eel"]
     texts = [
-        f"{text}, {'outdoors' * parent}"
+        f"{text}, {'outdoors, wild' * parent}"
         for text, parent in zip(write(topics, kinds, n_words=2), parents, strict=True)
     ]
     X = embed(kinds) + 8 * np.eye(40)[10 + parents]
     names = names_of(X, np.column_stack([parents, kinds]), texts)
     assert all(words_of(names[0]) & set(topic.split()) for topic in topics[:3])
-    assert ["outdoors" in name for name in names[4:]] == [True, False, False]
+    assert [len(words_of(name) & {"outdoors", "wild"}) for name in names[4:]] == [2, 1, 1]
 
 
 def test_dimensions_never_name_a_group():

@@ -11,9 +11,11 @@ from .lexicon import directions
 from .phrases import Concordance, is_said
 from .sources import Source, count_words
 
-_WORDS_IN_NAME, _N_CANDIDATES = 5, 30
+_FEWEST_WORDS, _WORDS_IN_NAME, _N_CANDIDATES = 3, 5, 30
 _LEAST_LIFT = 1.2  # a candidate is this many times as frequent in the group as in all rows
-_LIFT_TO_REPEAT = 1.5  # and a word that was said above it, this many times as in its siblings
+# Of the words said above a group, it takes only one that is not this many times as frequent in it
+# as in its siblings.
+_LIFT_TO_REPEAT = 1.5
 # A word with less than this share of the best one's score must be more than chance: its Poisson
 # log-likelihood ratio exceeds the second number.
 _SHARE_OF_BEST, _LEAST_SURPRISE = 0.15, 3
@@ -22,8 +24,8 @@ _N_JUDGED = 300  # rows of the group, and as many of the nearest other rows
 _TEMPERATURE, _USUAL_COSINE = 0.05, 0.7
 # Each word also means something that these rows do not show: the square of that part's length.
 _UNSEEN = 2.25
-# Among names that sort equally well, these favour central and frequent words.
-_WEIGHT_OF_CENTRE, _WEIGHT_OF_FREQUENCY = 0.2, 0.02
+# Among names that sort equally well, these favour central and frequent words, above all the first.
+_WEIGHT_OF_CENTRE, _WEIGHT_OF_FREQUENCY, _WEIGHT_AT_FIRST = 0.2, 0.02, 0.2
 
 
 class KeywordFinder:
@@ -63,12 +65,12 @@ class KeywordFinder:
         surprise = inside.sum() * rates[candidates] * (np.log(lifts) - 1 + 1 / lifts)
         is_strong = scores[candidates] > _SHARE_OF_BEST * scores[candidates].max(initial=0)
         candidates = candidates[is_strong | (surprise > _LEAST_SURPRISE)]
+        candidates = candidates[np.argsort(-scores[candidates], kind="stable")[:_N_CANDIDATES]]
         if above:
             around = self.contrasts.members[self.contrasts.around[group], self.contrasts.labels]
-            is_own = rates > _LIFT_TO_REPEAT * self._rates(around & ~inside)
-            is_old = pd.Index(self.words[candidates]).isin(" ".join(above).split())
-            candidates = candidates[is_own[candidates] | ~is_old]
-        candidates = candidates[np.argsort(-scores[candidates], kind="stable")[:_N_CANDIDATES]]
+            is_shared = (rates < _LIFT_TO_REPEAT * self._rates(around & ~inside))[candidates]
+            is_shared &= pd.Index(self.words[candidates]).isin(" ".join(above).split())
+            candidates = candidates[~is_shared | (np.cumsum(is_shared) == 1)]
         while len(candidates):
             runs = self._choose(group, inside, candidates, scores)
             linked = sorted(self.concordance.link(runs, inside), key=lambda run: -scores[run].max())
@@ -90,14 +92,19 @@ class KeywordFinder:
         unit, is_inside = self.unit[rows] / np.float32(_TEMPERATURE), inside[rows, None]
         runs: list[list[int]] = []
         chosen: list[int] = []
-        room = _WORDS_IN_NAME
+        room, last = _WORDS_IN_NAME, 0.0
         while room and len(candidates):
             names = self.vectors[chosen].sum(axis=0) + self.vectors[candidates]
             names /= np.sqrt((names**2).sum(axis=1, keepdims=True) + _UNSEEN * (len(chosen) + 1))
             pulls = np.exp(unit @ names.T)
             merits = weights @ (np.where(is_inside, pulls, own) / (others + pulls))
             merits += _WEIGHT_OF_CENTRE * names @ self.centres[group]
-            merits += _WEIGHT_OF_FREQUENCY * np.log(scores[candidates])
+            if len(chosen) >= _FEWEST_WORDS and merits.max() < last:
+                break
+            last = merits.max()
+            merits += (_WEIGHT_OF_FREQUENCY if chosen else _WEIGHT_AT_FIRST) * np.log(
+                scores[candidates]
+            )
             runs.append(
                 self.concordance.complete(candidates[merits.argmax()], inside, room, chosen)
             )

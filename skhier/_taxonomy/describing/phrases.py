@@ -12,7 +12,7 @@ from .sources import Source
 _LONGEST_PHRASE, _LONGEST_RUN = 3, 10  # in words, and in pieces of a script without spaces
 # A word brings its neighbour along if that stands beside it in this share of its uses, both in
 # the group and in all rows, and at least so many times.
-_BOUND_SHARE, _FEWEST_USES = 0.55, 3
+_BOUND_SHARE, _FEWEST_USES = 0.8, 3
 # Two words of a name become a phrase if the rarer one stands beside the other this often.
 _LINKED_SHARE = 0.3
 
