@@ -104,7 +104,7 @@ def standardize(values: Matrix) -> Matrix:
     return scaled
 
 
-def remove_batches(values: np.ndarray, contrasts: Contrasts) -> np.ndarray:
+def level_batches(values: np.ndarray, contrasts: Contrasts) -> np.ndarray:
     """Subtract what each batch adds to the means of the labels. NaN stays."""
     if not contrasts.batches.any():
         return values

@@ -56,7 +56,7 @@ class KeywordFinder:
         self._pulls: dict[int, tuple[np.ndarray, np.ndarray]] = {}
 
     def find(self, group: int, taken: set[frozenset[str]], above: set[str]) -> list[str]:
-        """Return the group's phrases. They are no set in ``taken``, and not all ``above`` it."""
+        """Return the group's phrases. They are no set in ``taken``, and add to those ``above``."""
         inside = self.contrasts.members[group, self.contrasts.labels]
         rates = self._rates(inside)
         candidates = np.flatnonzero(rates > _LEAST_LIFT * self.usual)
@@ -66,16 +66,17 @@ class KeywordFinder:
         is_strong = scores[candidates] > _SHARE_OF_BEST * scores[candidates].max(initial=0)
         candidates = candidates[is_strong | (surprise > _LEAST_SURPRISE)]
         candidates = candidates[np.argsort(-scores[candidates], kind="stable")[:_N_CANDIDATES]]
-        if above:
+        if old := set(" ".join(above).split()):
             around = self.contrasts.members[self.contrasts.around[group], self.contrasts.labels]
             is_shared = (rates < _LIFT_TO_REPEAT * self._rates(around & ~inside))[candidates]
-            is_shared &= pd.Index(self.words[candidates]).isin(" ".join(above).split())
+            is_shared &= pd.Index(self.words[candidates]).isin(old)
             candidates = candidates[~is_shared | (np.cumsum(is_shared) == 1)]
         while len(candidates):
             runs = self._choose(group, inside, candidates, scores)
             linked = sorted(self.concordance.link(runs, inside), key=lambda run: -scores[run].max())
             phrases = list(map(self.concordance.spell, linked))
-            if frozenset(phrases) not in taken and not above.issuperset(phrases):
+            has_more = not old.issuperset(self.words[candidates])
+            if frozenset(phrases) not in taken and not (has_more and above.issuperset(phrases)):
                 return sorted(phrases, key=above.__contains__)  # what is new comes first
             candidates = candidates[~np.isin(candidates, runs[-1])]
         return []

@@ -8,9 +8,9 @@ import pandas as pd
 from scipy import sparse
 from sklearn.preprocessing import scale
 
-from .effects import Contrasts, measure_effects, remove_batches, score_features, standardize
+from .effects import Contrasts, level_batches, measure_effects, score_features, standardize
 from .recollection import Markers, Recollection
-from .sources import DENSE_KINDS, Source, count_words, take_features
+from .sources import DENSE_KINDS, Source, count_words, keep_features
 from .store import Store
 
 Shares = dict[str, list[tuple[float, float]]]
@@ -32,7 +32,7 @@ class Evidence:
         most = _MOST_IN_ALL_BATCHES // (contrasts.batches.max() + 1)
         if len(source.features) > (most := np.clip(most, _FEWEST_FEATURES, _MOST_FEATURES)):
             best = np.argsort(-score_features(source.values, contrasts.labels), kind="stable")
-            source = take_features(source, np.sort(best[:most]))
+            source = keep_features(source, np.sort(best[:most]))
         self.source, self.contrasts = source, contrasts
         self.is_dense = source.kind in DENSE_KINDS
         values = standardize(source.values)
@@ -95,7 +95,7 @@ class Evidence:
     @cached_property
     def _lines(self) -> np.ndarray | sparse.csr_array:
         if self.is_dense:
-            return np.ascontiguousarray(remove_batches(self._values, self.contrasts).T, np.float32)
+            return np.ascontiguousarray(level_batches(self._values, self.contrasts).T, np.float32)
         return sparse.csr_array(self._values.T, dtype=np.float32)
 
     @cached_property
@@ -170,8 +170,9 @@ def marker_values(
     scores = np.full((len(store.rows), len(features)), np.nan)
     for source in map(count_words, store.sources):
         places = {(source.view, name): j for j, name in enumerate(source.features)}
-        if wanted := [k for k, feature in enumerate(features) if tuple(feature) in places]:
-            values = standardize(source.values[:, [places[tuple(features[k])] for k in wanted]])
+        found = np.array([places.get((view, name), -1) for view, name in features], np.intp)
+        if len(wanted := np.flatnonzero(found >= 0)):
+            values = standardize(source.values[:, found[wanted]])
             values = values.toarray() if sparse.issparse(values) else values
             scores[np.ix_(source.present, wanted)] = scale(values[source.present].astype(float))
     return store.rows, scores

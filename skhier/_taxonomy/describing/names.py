@@ -70,7 +70,7 @@ def _list_options(
         yield terms + rules.find(group, above | set(terms))[0][:1]
         yield terms + parent[:1]
     yield terms + rules.find_range(group)
-    children = np.flatnonzero(rules.parents == group)
+    children = np.flatnonzero(rules.parents == group).tolist()
     leads = list(dict.fromkeys(t for child in children for t in rules.find(child, above)[0][:1]))
     if len(leads) > 1:
         others = ["others"] * (len(leads) > _MOST_ALTERNATIVES)

@@ -23,8 +23,8 @@ _RANGE, _CLEAR_RANGE = (0.05, 0.95), 0.7
 class RuleFinder:
     """Chooses features whose conjunction has the best F1 score for a group against all rows.
 
-    As in NS-Forest (Aevermann et al., 2021), this favours genes that are on in the group and off
-    elsewhere over those that only differ most. Candidates are the markers against the siblings.
+    As in NS-Forest (https://github.com/JCVenterInstitute/NSForest), this favours genes that are on
+    in the group and off elsewhere. The candidates are its markers against its siblings.
     """
 
     def __init__(
@@ -95,7 +95,7 @@ class RuleFinder:
         """Return the markers in words, whether each states a trait, and their tests."""
         said, tests = [], [np.zeros((0, 1 + len(_QUANTILES), len(inside)), np.float32)]
         for one, allowed in zip(self.evidence, self.allowed, strict=True):
-            features = one.rank(group, allowed) if allowed.any() else []
+            features = one.rank(group, allowed).tolist()
             terms = {j: _say(one.source, j, one.effects[group, j] > 0, inside) for j in features}
             if fresh := [j for j in terms if terms[j][0] not in above]:
                 said += [terms[j] for j in fresh]

@@ -110,10 +110,10 @@ def count_words(source: Source) -> Source:
             kind="bag of words", values=counts.log1p().tocsr(), origins=origins
         )
     is_bag = source.kind == "bag of words"
-    return take_features(source, np.flatnonzero(source.legibility)) if is_bag else source
+    return keep_features(source, np.flatnonzero(source.legibility)) if is_bag else source
 
 
-def take_features(source: Source, chosen: np.ndarray) -> Source:
+def keep_features(source: Source, chosen: np.ndarray) -> Source:
     """Return a source that is no text with only these sorted features."""
     if len(chosen) == len(source.features):
         return source
@@ -126,7 +126,7 @@ def take_features(source: Source, chosen: np.ndarray) -> Source:
     )
 
 
-def take_rows(source: Source, rows: np.ndarray) -> Source:
+def keep_rows(source: Source, rows: np.ndarray) -> Source:
     """Return a source with only these rows. A text forgets the words that they do not use."""
     source = source._replace(values=source.values[rows], present=source.present[rows])
     if source.kind != "text":
@@ -150,7 +150,7 @@ def stack_sources(old: Source, new: Source) -> Source:
     """Return the rows of both. Words and categories that only the new rows have are added."""
     present = np.concatenate([old.present, new.present])
     if old.columns is not None and new.columns is not None:
-        new = take_features(new, np.searchsorted(new.columns, old.columns))
+        new = keep_features(new, np.searchsorted(new.columns, old.columns))
     if old.kind in DENSE_KINDS:
         if old.columns is None:  # the new table may lack columns
             frame = pd.DataFrame(new.values, columns=new.features).reindex(columns=old.features)

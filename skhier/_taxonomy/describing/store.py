@@ -18,10 +18,10 @@ from .sources import (
     Source,
     blank_rows,
     join_texts,
+    keep_features,
+    keep_rows,
     read_sources,
     stack_sources,
-    take_features,
-    take_rows,
 )
 
 # The rows of the sample. Wide rows are fewer, so that about _READ_VALUES are read at a time.
@@ -65,7 +65,7 @@ def check_name_by(name_by: Any, views: Views | None, texts: Any) -> list[str] | 
     wanted = [str(name) for name in (name_by if pd.api.types.is_list_like(name_by) else [name_by])]
     if not wanted:
         raise ValueError("name_by must list a view or a column, or be None.")
-    whole, columns = [] if texts is None else [TEXTS], set()
+    whole, columns = [] if texts is None else [TEXTS], set[str]()
     if views is not None:
         whole += views.view_names
         columns.update(map(str, columns_of(views)), *filter(None, views.feature_names))
@@ -125,7 +125,7 @@ def extend_store(
     for key, source in (old | new).items():
         first = old.get(key) or blank_rows(source, len(store.rows))
         both = stack_sources(first, new.get(key) or blank_rows(source, len(added)))
-        both = _shrink(take_rows(both, kept), labels[rows[kept]], store.name_by)
+        both = _shrink(keep_rows(both, kept), labels[rows[kept]], store.name_by)
         sources.append(learn_words(both, points[rows[kept]]))
     if shown or store.texts:
         shown = (store.texts or [""] * len(store.rows)) + (shown or [""] * len(added))
@@ -148,7 +148,7 @@ def _sample_by_group(
     order = np.lexsort((np.random.default_rng(0).exponential(1 / weights), labels))
     sizes = np.bincount(labels)
     ranks = np.arange(len(labels)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-    share = max(1, np.searchsorted(np.cumsum(np.bincount(ranks)), most, "right"))
+    share = max(1, int(np.searchsorted(np.cumsum(np.bincount(ranks)), most, "right")))
     rows = np.sort(order[ranks < share])
     evened = (np.bincount(labels, weights) / share)[labels[rows]]
     return rows, np.where(sizes[labels[rows]] > share, evened, weights[rows])
@@ -183,8 +183,8 @@ def _shrink(source: Source, labels: np.ndarray, name_by: list[str] | None) -> So
     scores[pd.Index(source.origins or source.features).isin(name_by or ())] = np.inf
     best = np.argsort(-scores, kind="stable")
     if not sparse.issparse(values):
-        return take_features(source, np.sort(best[: most // len(labels)]))
+        return keep_features(source, np.sort(best[: most // len(labels)]))
     costs = np.bincount(values.indices, minlength=values.shape[1])
     rarest = np.argsort(costs, kind="stable")
     halves = (order[np.cumsum(costs[order]) <= most // 2] for order in (best, rarest))
-    return take_features(source, np.union1d(*halves))
+    return keep_features(source, np.union1d(*halves))
