@@ -65,8 +65,9 @@ def measure_agreement(
     ).clip(0)
     gram = grams.sum(axis=0)
     axes = _canonical_axes(gram, spans)
-    axes *= correlations**_EMPHASIS / np.sqrt(_along(axes, gram, axes) / n + 1e-12)
     beyond_chance = (correlations - _CHANCE / np.sqrt(n)).clip(0)
+    emphasis = (beyond_chance > 0) * correlations**_EMPHASIS
+    axes *= emphasis / np.sqrt(_along(axes, gram, axes) / n + 1e-12)
     return Agreement(
         means.astype(np.float32),
         axes.reshape(n_views, width, -1).astype(np.float32),

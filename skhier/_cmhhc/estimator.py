@@ -48,7 +48,7 @@ class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstima
         The temperature of the contrastive loss. Lower it if the views share many fine classes.
     n_neighbors : int or "auto", default="auto"
         Neighbours per row in the graph on which rows are mined. Lower it for very small classes.
-        "auto" is 10, and 50 on the paper's route.
+        "auto" is n / 10, kept from 2 to 10, and 50 on the paper's route.
     k_pos : int or "auto", default="auto"
         The size of the neighbourhood that holds a row's positives. The fast route builds the tree
         from each row's ``k_pos`` nearest. Lower it for many small classes, and raise it for a few

@@ -1,7 +1,8 @@
 """The default route: fuse the views, learn a metric in closed form, and link on the manifold."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,11 +11,10 @@ from .._tree.assemble import SortedMerges, sort_merges
 from .._tree.heights import mean_dissimilarity
 from .embedding import plain_points, to_sphere
 from .fusion import fuse_views
-from .graph import link_neighbors
+from .graph import link_neighbors, smooth
 from .guidance import guide_tree
-from .islands import join_islands, order_merges
 from .judgments import embed_judgments
-from .linkage import manifold_linkage
+from .linkage import Linkage, manifold_linkage
 from .metric import learn_metric
 from .prototypes import pull_to_prototypes
 from .rearrangement import rearrange_top
@@ -28,6 +28,11 @@ from .route import (
     Settings,
     alignment_settings,
 )
+from .separation import join_separated, order_merges
+from .structure import mute_private_components, weigh_components
+
+# Smoothing takes a second search for neighbours, which more rows than this do not repay.
+_MOST_SMOOTHED_ROWS = 10_000
 
 _IMPLIED = {
     "loss_weights": (0, 1, 1),
@@ -36,6 +41,18 @@ _IMPLIED = {
     "disk_init": "tree",
     "disk_steps": 0,
 }
+
+
+class Stages(NamedTuple):
+    """The stages that no parameter turns off. An ablation replaces one at a time."""
+
+    weigh_components: Callable[..., np.ndarray] = weigh_components
+    mute_private_components: Callable[..., np.ndarray] = mute_private_components
+    learn_metric: Callable[..., tuple[np.ndarray, np.ndarray]] = learn_metric
+    pull_to_prototypes: Callable[..., np.ndarray] = pull_to_prototypes
+    smooth: Callable[..., np.ndarray] = smooth
+    manifold_linkage: Callable[..., Linkage] = manifold_linkage
+    join_separated: Callable[..., Linkage] = join_separated
 
 
 def _automatic(n_rows: int, n_distinct: int, given: dict[str, Any]) -> dict[str, Any]:
@@ -54,33 +71,38 @@ def _automatic(n_rows: int, n_distinct: int, given: dict[str, Any]) -> dict[str,
         "batch_size": int(np.clip(n_learned // 10, 128, 256)),
         "learning_rate": 4e-3,
         "metric_size": int(np.clip(5_000_000 // n_rows, 48, 256)),
-        "n_neighbors": 10,
+        "n_neighbors": int(np.clip(n_mined // 10, 2, 10)),
         "k_pos": int(np.clip(n_mined // 10, 3, 15)),
         "k_neg": n_mined // 3,
     }
 
 
-def _run(rows: Rows, settings: Settings, cached: Cached, rng: np.random.Generator) -> Learned:
+def run_stages(
+    stages: Stages, rows: Rows, settings: Settings, cached: Cached, rng: np.random.Generator
+) -> Learned:
     """Learn the vectors from bounded samples, and build the tree over all rows."""
     learned, has = rows.sample(MOST_LEARNED_ROWS)
     n_inputs = 1 + settings.given.get("n_components", int(np.clip(has.shape[1] // 4, 16, 128)))
     alignment = alignment_settings(settings, n_inputs, "align_steps" not in settings.given)
-    key = rows.priors, settings.view_weights, settings.fusion, alignment
+    gains = cached("gains", stages.weigh_components, learned, has)
+    key = gains, stages.mute_private_components, rows.priors, settings.view_weights
+    key = *key, settings.fusion, alignment
     fusion, curves = cached(key, fuse_views, learned, has, *key, settings.n_jobs, settings.verbose)
 
     fused = fusion.transform(*rows.sample(MOST_MINED_ROWS))
     key_of_metric = fused, settings.n_neighbors, settings.metric_size
-    matrix, offset = cached(key_of_metric, learn_metric, *key_of_metric)
+    matrix, offset = cached(key_of_metric, stages.learn_metric, *key_of_metric)
     embedder = fusion._replace(metric=matrix, offset=offset)
     vectors = rows.distinct.select(embedder.transform(rows.components, rows.present))
 
     points = rows.distinct.select(plain_points(embedder, rows.components))
-    merges = _link(vectors, points, rows, settings, rng)
+    merges = _link(stages, vectors, points, rows, settings, rng)
     vectors = rows.distinct.expand(vectors)
     return Learned(embedder, vectors, merges, lay_out(merges.children), [curves])
 
 
 def _link(
+    stages: Stages,
     vectors: np.ndarray,
     points: np.ndarray,
     rows: Rows,
@@ -89,21 +111,25 @@ def _link(
 ) -> SortedMerges:
     """Link the distinct rows: near ones by their vectors, and whole branches by their points."""
     link = partial(link_neighbors, k=settings.k_pos, rng=rng, device=settings.device)
-    if rows.judgments is None:
-        linked = pull_to_prototypes(vectors, settings.k_neg, rng)
-    else:
-        points = embed_judgments(vectors, rows.judgments)
+    linked = stages.pull_to_prototypes(vectors, settings.k_neg, rng)
+    if rows.judgments is not None:
+        points = embed_judgments(linked, rows.judgments)
         linked = vectors = to_sphere(points)
+    if len(linked) <= _MOST_SMOOTHED_ROWS:
+        linked = stages.smooth(linked, link(linked), rows.distinct.count_copies())
     graph = link(linked)
-    children, n_loose = join_islands(manifold_linkage(graph, linked), points)
+    children, n_separated = stages.join_separated(stages.manifold_linkage(graph, linked), points)
     if rows.judgments is not None:  # they decide the top
-        children, n_loose = rearrange_top(children, graph, points, rows.judgments), 0
-    if rows.known is not None:  # the order of merging stays as the labels made it
-        children = rows.distinct.expand_tree(guide_tree(children, vectors, rows.known, rng))
-        values = mean_dissimilarity(children, rows.distinct.expand(vectors))
-        return sort_merges(children, values, np.sort(values))
+        children, n_separated = rearrange_top(children, graph, points, rows.judgments), 0
+    if rows.known is not None:
+        children = guide_tree(children, vectors, rows.known, rng)
+
+    children = rows.distinct.expand_tree(children)
     vectors, points = map(rows.distinct.expand, (vectors, points))
-    return order_merges(rows.distinct.expand_tree(children), n_loose, vectors, points)
+    if rows.known is not None:  # the order of merging decides the cuts
+        values = mean_dissimilarity(children, vectors)
+        return sort_merges(children, values, np.sort(values))
+    return order_merges(children, n_separated, vectors, points)
 
 
-FAST = Route(_automatic, _run, _IMPLIED)
+FAST = Route(_automatic, partial(run_stages, Stages()), _IMPLIED)

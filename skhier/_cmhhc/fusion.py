@@ -1,16 +1,24 @@
 """Weigh the views, align them, and join them in one vector per row."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from .agreement import fill_missing, measure_agreement
 from .embedding import Embedder, pooling_weights
 from .route import AlignmentSettings
-from .structure import mute_private_components, weigh_components, weigh_views
+from .structure import weigh_views
+
+# However well the views agree, their own components count as if they differed by this much. Views
+# that agree on the broad classes alone would otherwise lose the fine ones.
+_LEAST_OWN = 0.3
 
 
 def fuse_views(
     rows: np.ndarray,
     has: np.ndarray,
+    own_gains: np.ndarray,
+    mute: Callable[..., np.ndarray],
     priors: np.ndarray,
     view_weights: tuple[float, ...] | None,
     fusion: tuple[float, ...],
@@ -19,7 +27,6 @@ def fuse_views(
     verbose: bool,
 ) -> tuple[Embedder, dict[str, np.ndarray]]:
     """Return the map from components to fused vectors, learned from these rows, and the losses."""
-    own_gains = weigh_components(rows, has)
     if view_weights is None and not priors.all():
         view_weights = tuple(priors)
     if view_weights is not None:
@@ -31,7 +38,7 @@ def fuse_views(
         weights = agreement.weights * priors
         agreement = agreement._replace(weights=weights / weights.max())
         own_weights = np.sqrt(agreement.weights) * clarity * priors
-    left = mute_private_components(own_gains, rows, has, agreement)
+    left = mute(own_gains, rows, has, agreement)
     unmuted = float(np.average(left, weights=own_weights))
     shares, nothing = _shares(fusion, agreement.strength, unmuted), np.empty(0, np.float32)
     embedder = Embedder(
@@ -49,6 +56,6 @@ def fuse_views(
 
 def _shares(fusion: tuple[float, ...], strength: float, unmuted: float) -> list[float]:
     """The share of each view's own components shrinks as the views agree more, or are muted."""
-    own = (1 - strength) * unmuted
+    own = max(1 - strength, _LEAST_OWN) * unmuted
     shares = np.multiply(fusion, np.clip([4 * strength, strength, own], 1e-3, 1))
     return (shares / shares.sum()).tolist()

@@ -1,9 +1,11 @@
-"""The neighbour graph, on the CPU or a GPU."""
+"""The neighbour graph, on the CPU or a GPU, and smoothing over it."""
 
 import numpy as np
 from scipy import sparse
+from sklearn.preprocessing import normalize
 
 from .._neighbors import nearest_neighbors
+from .._reduction.components import unit
 
 # Up to this many rows, a CPU finds the neighbours sooner than torch is imported.
 _FEW_ROWS = 20_000
@@ -40,3 +42,13 @@ def neighbor_graph(neighbors: np.ndarray) -> sparse.csr_array:
     parts = weights, neighbors.astype(index).ravel(), np.arange(n + 1, dtype=index) * k
     named = sparse.csr_array(parts, (n, n))
     return sparse.csr_array(named + named.T)
+
+
+def smooth(vectors: np.ndarray, graph: sparse.csr_array, copies: np.ndarray) -> np.ndarray:
+    """Return unit vectors, each moved halfway to the mean of its neighbours.
+
+    That averages out much of a row's own noise. A row counts as often as it has ``copies``, so
+    rare variants move towards the common pattern, and not the reverse.
+    """
+    step = normalize(graph, "l1") + sparse.eye_array(len(vectors), dtype=np.float32)
+    return unit(step @ (vectors * copies[:, None]))

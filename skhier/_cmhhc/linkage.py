@@ -8,7 +8,7 @@ from scipy import sparse
 from .._input.matrices import averaging_matrix
 from .._tree.across import sum_across
 from .._tree.assemble import raise_to_children
-from .._tree.merges import reorder_merges, sum_from_leaves, sum_from_root
+from .._tree.merges import reorder_merges, sum_from_root
 from .coarsening import coarsen
 
 # The top of the tree is exact over one cluster for this many rows, within these numbers of
@@ -17,49 +17,63 @@ _ROWS_A_CLUSTER, _DENSE_CLUSTERS = 4, (600, 1000)
 # The chance that the walk goes on, as in Iscen et al. (2017). Lower looks only at nearby rows, and
 # higher lets a few stray edges join whole classes.
 _ALPHA = 0.99
-# This share of the graph's weight is spread over all pairs by max(0, cos)^3, so that the pieces
-# of the graph join in a sensible order. More than about 0.1 cuts through elongated classes.
-_FAR_SHARE = 0.01
-# A merge is loose if less than this share of its smaller side's edges cross it. Higher lets plain
-# distance order more of the tree's top.
-_LOOSE_SHARE = 0.03
-# A merge joins islands if it has at most this share of the edges that cross the firmest merge
-# inside either side. Higher takes the pieces of a curve, where all merges are loose, for islands.
-_ISLAND_SHARE = 0.35
+# Rows count as wholly noisy once neighbours are this far apart, in mean squared distances between
+# any two rows. The two weights below shrink with less noise, or they would cut through curves.
+_FULL_NOISE = 0.1
+# This share of the graph's weight is spread over all pairs by max(0, cos)^3, so that a walk can
+# reach every row.
+_FAR_SHARE = 0.002
+# What the cosine counts for beside the walk, both in standard scores. Higher helps broad classes.
+_COSINE_WEIGHT = 0.5
+# A merge joins separated clusters if it has at most this share of the edges that cross the firmest
+# merge inside either side. Higher breaks up a curve, where few edges cross any merge.
+_SEPARATED_SHARE = 0.35
 
 
 class Linkage(NamedTuple):
-    """A tree whose last merges are loose, and whose very last ones join islands of the graph."""
+    """A tree, whose last merges join clusters with hardly an edge between them."""
 
     children: np.ndarray
-    n_loose: int
-    n_between_islands: int
+    n_separated: int
 
 
 def manifold_linkage(graph: sparse.csr_array, vectors: np.ndarray) -> Linkage:
-    """Link the rows by the mean manifold similarity between their branches.
+    """Link the rows by the mean similarity between their branches.
 
-    With A the graph and D its degrees, the similarity is (D - alpha A)^-1: how often a random walk
-    from one row visits another, for each unit of the other's degree. It is the manifold similarity
-    of Zhou et al. (2003, https://proceedings.neurips.cc/paper/2447-ranking-on-data-manifolds)
-    without the degrees' bias. The graph is first coarsened to at most 1,000 clusters, so the time
-    is linear in the edges plus a constant.
+    With A the graph and D its degrees, (D - alpha A)^-1 is how often a random walk from one row
+    visits another, for each unit of the other's degree. It is the manifold similarity of Zhou et
+    al. (2003, https://proceedings.neurips.cc/paper/2447-ranking-on-data-manifolds) without the
+    degrees' bias. Among noisy rows it is unsure, so there the cosine is added to its logarithm, and
+    each row's mean is subtracted, which keeps rows that resemble everything from drawing classes
+    together. The graph is first coarsened to at most 1,000 clusters, so the time is linear.
     """
     n = len(vectors)
     coarse = coarsen(graph, vectors, int(np.clip(n // _ROWS_A_CLUSTER, *_DENSE_CLUSTERS)))
     sizes, edges = np.bincount(coarse.cluster_of), coarse.graph.toarray().astype(np.float64)
     means = averaging_matrix(coarse.cluster_of) @ vectors
-    far = (means @ means.T).clip(0) ** 3 * np.outer(sizes, sizes) + 1e-9
+    cosines, shares = means @ means.T, sizes / n
+    noise = _measure_noise(graph, vectors, shares @ cosines @ shares)
+    far = cosines.clip(0) ** 3 * np.outer(sizes, sizes) + 1e-9
     np.fill_diagonal(far, 0)
-    affinity = edges + far * (_FAR_SHARE * edges.sum() / far.sum())
-    laplacian = np.diag(affinity.sum(axis=1)) - _ALPHA * affinity
-    top = average_linkage(np.linalg.inv(laplacian), sizes)
+    affinity = edges + far * (noise * _FAR_SHARE * edges.sum() / far.sum())
+    visits = np.linalg.inv(np.diag(affinity.sum(axis=1)) - _ALPHA * affinity)
+    similarity = _standardise(np.log(visits.clip(1e-30)), shares)
+    similarity += noise * _COSINE_WEIGHT * _standardise(cosines, shares)
+    usual = noise * similarity @ shares
+    top = average_linkage(similarity - usual - usual[:, None], sizes)
 
-    grades = _grade_merges(top, edges)
-    top = reorder_merges(top, np.argsort(grades, kind="stable"))
+    is_separated = _mark_separated(top, edges)
+    top = reorder_merges(top, np.argsort(is_separated, kind="stable"))
     nodes = np.concatenate([coarse.nodes, np.arange(n + len(coarse.children), 2 * n - 1)])
-    children = np.vstack([coarse.children, nodes[top]])
-    return Linkage(children, int((grades > 0).sum()), int((grades > 1).sum()))
+    return Linkage(np.vstack([coarse.children, nodes[top]]), int(is_separated.sum()))
+
+
+def squared_distances(points: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Return the mean squared distance between the points of each two groups."""
+    averaging = averaging_matrix(groups)
+    means = (averaging @ points).astype(np.float64)
+    squares = averaging @ np.einsum("ij,ij->i", points, points)
+    return squares + squares[:, None] - 2 * means @ means.T
 
 
 def average_linkage(similarity: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -92,16 +106,23 @@ def average_linkage(similarity: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     return reorder_merges(children, np.argsort(-values[m:], kind="stable"))
 
 
-def _grade_merges(children: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    """Return 2 for merges between islands, 1 for other loose ones, and 0 below any firm merge."""
-    m = len(edges)
-    crossing = sum_across(sparse.coo_array(edges), children)
-    volumes = sum_from_leaves(children, np.pad(edges.sum(axis=1), (0, m - 1)))
+def _measure_noise(graph: sparse.csr_array, vectors: np.ndarray, mean_cosine: float) -> float:
+    """Return about 0 for rows along a thin curve, and up to 1 where even neighbours lie apart."""
+    rows = np.arange(0, len(vectors), 1 + len(vectors) // 5000)
+    near = np.einsum("ij,ij->", vectors[rows], graph[rows] @ vectors, dtype=np.float64)
+    ratio = (1 - near / graph[rows].sum()) / max(1 - mean_cosine, 1e-9)
+    return float(np.clip(ratio / _FULL_NOISE, 1e-3, 1))
+
+
+def _standardise(values: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Return standard scores over all pairs of rows, of which each cluster has its share."""
+    centred = values - shares @ values @ shares
+    return centred / np.sqrt(shares @ centred**2 @ shares + 1e-12)
+
+
+def _mark_separated(children: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """Mark the merges that few edges cross, from the root down to the first that many do."""
+    m, crossing = len(edges), sum_across(sparse.coo_array(edges), children)
     firmest = np.pad(raise_to_children(children, crossing), (m, 0))
-
-    def from_root(holds: np.ndarray) -> np.ndarray:
-        return sum_from_root(children, np.pad(~holds, (m, 0)))[m:] == 0
-
-    between_islands = from_root(crossing <= _ISLAND_SHARE * firmest[children].min(axis=1))
-    is_loose = crossing < _LOOSE_SHARE * volumes[children].min(axis=1)
-    return from_root(is_loose | between_islands).astype(np.intp) + between_islands
+    is_firm = crossing > _SEPARATED_SHARE * firmest[children].min(axis=1)
+    return sum_from_root(children, np.pad(is_firm, (m, 0)))[m:] == 0

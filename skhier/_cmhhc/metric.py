@@ -14,6 +14,9 @@ _WIDTH = 300
 # The ridge, in mean variances of the pairs' differences, and its largest share of their sum. A
 # lower ridge whitens more, which parts fine classes better and blurs the broad ones.
 _RIDGE, _LARGEST_RIDGE = 1.7, 0.04
+# What a pair of neighbours counts for, against a hard pair. At 0, a class with no more rows than
+# there are neighbours has only pairs that leave it. At 1, chance likenesses are learned.
+_EASY_WEIGHT = 0.15
 # The learned vectors keep this share of their variance. Less gives narrower, faster vectors.
 _KEPT_VARIANCE = 0.995
 
@@ -37,7 +40,7 @@ def learn_metric(
 
 
 def weigh_positives(neighbors: np.ndarray) -> sparse.csr_array:
-    """Return the hard positives: rows two steps apart on the graph that are no neighbours.
+    """Return the positives: rows two steps apart on the graph. Hard ones are no neighbours.
 
     A pair's weight is the squared chance that two steps lead from one row to the other, which is
     high if they share many neighbours. Such rows differ as two members of one class do, and in the
@@ -47,7 +50,7 @@ def weigh_positives(neighbors: np.ndarray) -> sparse.csr_array:
     walks = step @ step
     walks.data **= 2
     walks.setdiag(0)
-    return walks - walks * (step > 0)
+    return walks - (1 - _EASY_WEIGHT) * walks * (step > 0)
 
 
 def whiten_pairs(points: np.ndarray, pairs: sparse.csr_array) -> np.ndarray:

@@ -9,7 +9,7 @@ from .._tree.branches import find_crown
 from .._tree.convert import as_dendrogram
 from .._tree.merges import reorder_merges
 from ..metrics._revenue import share_agreeing
-from .linkage import average_linkage
+from .linkage import average_linkage, squared_distances
 
 # The tree's top is rearranged over this many branches. Time grows with the fourth power.
 _TOP_BRANCHES = 128
@@ -96,12 +96,10 @@ def _branch_distances(
 ) -> np.ndarray:
     """Return mean squared distances, shortened between branches that a walk on the graph links."""
     averaging, sizes = averaging_matrix(branch_of), np.bincount(branch_of)
-    means = (averaging @ points).astype(np.float64)
-    squares = averaging @ np.einsum("ij,ij->i", points, points)
     edges = (averaging @ graph @ averaging.T).toarray() * np.outer(sizes, sizes)
     visits = np.linalg.inv(np.diag(edges.sum(axis=1)) - _WALK_ON * edges)
     over_chance = visits * (1 - _WALK_ON) * edges.sum()
-    return squares + squares[:, None] - 2 * means @ means.T - _GRAPH_WEIGHT * np.log1p(over_chance)
+    return squared_distances(points, branch_of) - _GRAPH_WEIGHT * np.log1p(over_chance)
 
 
 def _triplet_gains(distances: np.ndarray, sizes: np.ndarray, quadruplets: np.ndarray) -> np.ndarray:

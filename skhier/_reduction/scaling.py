@@ -16,7 +16,7 @@ KINDS = (*VIEW_KINDS, "standard", "none")
 _MOST_SPARSE_COLUMNS = 2**16
 # Columns are described from about this many values, and from no fewer rows than the second.
 _DESCRIBED_VALUES, _FEWEST_DESCRIBED_ROWS = 2**21, 1000
-# This share of a view's non-zero values, and always one, may be negative before roots are barred.
+# This share of values may be strays: negative where roots are taken, or out of a column's range.
 _STRAY_SHARE = 0.01
 # Standard scores leave out the columns of a single row if fewer than this share of values is not 0.
 _NEARLY_EMPTY = 1 / 256
@@ -25,6 +25,12 @@ _NEARLY_EMPTY = 1 / 256
 _MOST_SIZE_RATIO = 1.8
 # Values beyond this many robust deviations are compressed. Higher leaves outliers more say.
 _LINEAR_RANGE = 2.0
+# A column takes logarithms if that lowers the log of the ratio of its two tails by this much.
+_LEAST_SYMMETRY_GAIN = 0.7
+# A code has at most this many values. Only views up to this width are searched, in quadratic time.
+_MOST_CODES, _WIDEST_WITH_CODES = 12, 1000
+# What is left of an idle code. The learned metric amplifies it up to five times.
+_IDLE_CODE = 0.03
 # Keeps rows far outside the sample, and their squares, within float32.
 _FARTHEST = 1e12
 _FLOAT = np.finfo(np.float64)
@@ -114,11 +120,13 @@ def _varying_columns(sample: Matrix) -> np.ndarray:
 
 
 def _fit_measurements(used: Matrix, columns: np.ndarray) -> ViewScaling:
-    """Take roots of a skewed non-negative view, compress outliers, and even out the columns.
+    """Undo skew, compress outliers, and even out the columns.
 
-    A column becomes ``arcsinh((x - median) / 2s)``, with ``s`` its robust deviation. Units may
-    mean something (pixels, components) or nothing (metres beside grams), so each column then gets
-    the square root of its spread against the others', within limits.
+    A skewed non-negative view takes roots. A column then becomes ``arcsinh((x - median) / 2s)``,
+    with ``s`` its robust deviation, or its logarithm if it is positive and that is more symmetric.
+    Units may mean something (pixels, components) or nothing (metres beside grams), so each column
+    gets the square root of its spread against the others', within limits. One that is nearly
+    constant but for a few rows gets less.
     """
     low, high = per_column(used.min(axis=0)), per_column(used.max(axis=0))
     reach = np.maximum(abs(low), abs(high))
@@ -128,25 +136,62 @@ def _fit_measurements(used: Matrix, columns: np.ndarray) -> ViewScaling:
     skews = (squares * centred).mean(axis=0) / squares.mean(axis=0).clip(1e-100) ** 1.5
     n_strays = max(1, _STRAY_SHARE * np.count_nonzero(rows))
     take_roots = bool(np.count_nonzero(rows < 0) <= n_strays and np.median(skews) > 0.5)
+    ranked = np.sort(rows, axis=0)
+    tail = int(_STRAY_SHARE * len(rows))
+    ends = ranked[[tail, len(rows) // 2, -1 - tail]]
+    take_logs = (low > 0) & _is_more_symmetric_in_logs(ends)
     if take_roots:
-        rows, reach = _signed_root(rows), np.sqrt(reach)
+        rows, ranked, reach = _signed_root(rows), _signed_root(ranked), np.sqrt(reach)
 
-    medians = np.median(rows, axis=0)
+    medians = (ranked[len(rows) // 2] + ranked[(len(rows) - 1) // 2]) / 2
     gaps = abs(rows - medians)
     typical, second_largest = np.partition(gaps, [len(gaps) // 2, -2], axis=0)[[len(gaps) // 2, -2]]
     # Where most values are equal the median gap is 0, and the mean gap stands in for it.
     deviations = np.maximum(1.48 * typical, np.minimum(gaps, second_largest).mean(axis=0) / 4)
     widths = _LINEAR_RANGE * np.where(deviations > 0, deviations.clip(1e-30), 1)
-    spreads = _arcsinh(((rows - medians) / widths).clip(-_FARTHEST, _FARTHEST)).std(axis=0)
+    # Above its width arcsinh is a logarithm, which also takes a later row's 0.
+    medians[take_logs], widths[take_logs] = 0, ranked[tail, take_logs].clip(1e-30) / 2
+    compressed = _arcsinh(((rows - medians) / widths).clip(-_FARTHEST, _FARTHEST))
+    spreads = compressed.std(axis=0)
     spreads[deviations == 0] = 1  # a column with one lone value must not outweigh the others
     log_sizes = (np.log(reach) + np.log(widths) + np.log(spreads)) / 2
     limit = np.log(_MOST_SIZE_RATIO)
-    gains = np.exp((log_sizes - np.median(log_sizes)).clip(-limit, limit)) / spreads
+    sizes = np.exp((log_sizes - np.median(log_sizes)).clip(-limit, limit) * ~take_logs)
+    varied = np.mean(gaps > 0, axis=0).clip(1 / len(rows), 0.5)
+    sizes *= np.sqrt(varied / np.median(varied)).clip(max=1)
+    gains = sizes * _trust_codes(ranked, compressed) / spreads
     with np.errstate(over="ignore", under="ignore"):
         divisors = (widths * reach).clip(_FLOAT.smallest_subnormal, _FLOAT.max)
     return ViewScaling(
         columns, take_roots, medians * reach, divisors, False, 0.0, gains.astype(np.float32)
     )
+
+
+def _is_more_symmetric_in_logs(ends: np.ndarray) -> np.ndarray:
+    """Compare the two tails of each column, from its low, middle and high values."""
+    plain, logs = (
+        np.diff(np.log(np.diff(values, axis=0).clip(1e-30)), axis=0)[0]
+        for values in (ends, np.log(ends.clip(1e-30)))
+    )
+    return abs(logs) < plain - _LEAST_SYMMETRY_GAIN
+
+
+def _trust_codes(ranked: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Return a factor for each column, which is small for a code that no other column goes with.
+
+    A column of few values parts the rows sharply whether or not it matters, as a site's number
+    does. It loses its say only beside measurements that go with each other.
+    """
+    (n, width), trust = rows.shape, np.ones(rows.shape[1])
+    is_code = np.count_nonzero(np.diff(ranked, axis=0), axis=0) < min(_MOST_CODES, n // 10)
+    if not 0 < is_code.sum() < width - 1 or width > _WIDEST_WITH_CODES:
+        return trust
+    scores = (rows - rows.mean(axis=0)) / rows.std(axis=0).clip(1e-30)
+    shared = (scores.T @ scores / n) ** 2 * (1 - np.eye(width))
+    is_related = shared.max(axis=0) > (2 * np.log(width) + 8) / n  # by chance, 1 column in 500
+    if is_related[~is_code].mean() > 0.5:
+        trust[is_code & ~is_related] = _IDLE_CODE
+    return trust
 
 
 def _take_columns(rows: Matrix, columns: np.ndarray) -> Matrix:

@@ -103,7 +103,7 @@ def test_judgments_go_with_known_labels_and_copies():
     ],
 )
 def test_bad_judgments_are_refused_before_training(names, given, message, monkeypatch):
-    monkeypatch.delattr(CMHHC, "_fuse_views")
+    monkeypatch.delattr("skhier._cmhhc.estimator.ViewReducer")
     X = make_items()[0]
     with pytest.raises(ValueError, match=message):
         fit(X if names is None else pd.DataFrame(X, names), comparisons=given)

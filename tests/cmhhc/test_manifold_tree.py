@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import cdist, squareform
+from scipy.stats import zscore
 from sklearn.datasets import load_digits, make_moons
 from sklearn.metrics import adjusted_rand_score
 
@@ -44,8 +45,12 @@ def test_average_linkage_with_sizes_is_scipys_on_repeated_rows():
 def test_the_tree_is_average_linkage_on_the_manifold_similarity(vectors):
     neighbors = neighbors_of(vectors, 8)
     graph, far = naive_graph(neighbors), (vectors @ vectors.T).clip(0) ** 3 * (1 - np.eye(300))
-    graph += 0.01 * graph.sum() * far / far.sum()
-    similarity = np.linalg.inv(np.diag(graph.sum(axis=1)) - 0.99 * graph)
+    cosines = vectors.astype(float) @ vectors.T
+    noise = min(1, 10 * (1 - np.average(cosines, weights=graph)) / (1 - cosines.mean()))
+    graph += 0.002 * noise * graph.sum() * far / far.sum()
+    visits = np.linalg.inv(np.diag(graph.sum(axis=1)) - 0.99 * graph)
+    similarity = zscore(np.log(visits), axis=None) + 0.5 * noise * zscore(cosines, axis=None)
+    similarity -= noise * (similarity.mean(axis=0) + similarity.mean(axis=1, keepdims=True))
     found = manifold_linkage(neighbor_graph(neighbors), vectors)[0]
     assert set(branches(found)) == scipy_branches(similarity)
 
@@ -118,7 +123,7 @@ def test_private_groups_that_mix_with_shared_components_stay_muted():
     assert dendrogram_purity_score(levels[:, -1], CMHHC(random_state=0).fit(views)) > 0.97
 
 
-@pytest.mark.parametrize("n_rows", [600, 1500])
-def test_thin_curves_are_not_taken_for_islands(n_rows):
+@pytest.mark.parametrize("n_rows", [600, 1500, 12_000])
+def test_thin_curves_are_not_broken_up(n_rows):
     X, y = make_moons(n_rows, noise=0.05, random_state=0)
     assert dendrogram_purity_score(y, CMHHC(random_state=0).fit(X)) > 0.99

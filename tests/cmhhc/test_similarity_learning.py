@@ -18,10 +18,10 @@ def faint_classes(n_rows=900, n_classes=4, spread=0.3):
     return normalize(rows - rows.mean(axis=0)).astype(np.float32), y
 
 
-def test_positives_are_two_steps_apart_and_no_neighbours(vectors):
+def test_positives_are_two_steps_apart_and_count_less_if_they_are_neighbours(vectors):
     neighbors = neighbors_of(vectors, 5)
     step = normalize(naive_graph(neighbors), "l1")
-    expected = (step @ step) ** 2 * (step == 0) * (1 - np.eye(300))
+    expected = (step @ step) ** 2 * np.where(step == 0, 1, 0.15) * (1 - np.eye(300))
     np.testing.assert_allclose(weigh_positives(neighbors).toarray(), expected, atol=1e-7)
 
 
