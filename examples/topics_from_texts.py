@@ -46,7 +46,7 @@ encoder = SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2")
 vectors = pd.DataFrame(encoder.encode(functions["summary"].tolist()), functions.index)
 taxonomy = Taxonomy(CMHHC(random_state=0)).fit(vectors, texts=functions["summary"])
 
-for group in taxonomy.groups_.query("level <= 2").itertuples():
+for group in taxonomy.groups_.query("level <= 3").itertuples():
     print(f"{group.path:<5} {group.name} ({group.size})\n      {group.typical_texts[0]}")
 
 # %%

@@ -4,6 +4,7 @@ Needs sentence-transformers and scanpy.
 """
 
 import functools
+import textwrap
 
 import numpy as np
 import pandas as pd
@@ -59,14 +60,19 @@ def score_names(taxonomy, texts, rows):
     return [sorting_accuracy(listed, labels, rows) for listed in names]
 
 
-def measure_texts(folder, seeds=(0,)):
+def shorten(text):
+    """The start of a text, without what would end a Markdown cell."""
+    return textwrap.shorten(text.replace("|", " ").replace("`", "'"), 70, placeholder=" …")
+
+
+def measure_texts(folder):
     """Write the table of sorting accuracies, and twenty names drawn at random."""
     lines, examples = [], []
     for name in TEXT_SETS:
         (rows,), levels = load_taxonomy(folder, name)
         texts = load_field(folder, name, "names").tolist()
         true = Taxonomy().fit(rows, levels=levels[:, -1], texts=texts)
-        fits = [Taxonomy(CMHHC(random_state=seed)).fit(rows, texts=texts) for seed in seeds]
+        fits = [Taxonomy(CMHHC(random_state=seed)).fit(rows, texts=texts) for seed in SEEDS]
         found = np.mean([score_names(fit, texts, rows) for fit in fits], axis=0)
         half = "choosing" if name in CHOOSING else "reporting"
         lines.append([name, half, *score_names(true, texts, rows), *found])
@@ -78,7 +84,9 @@ def measure_texts(folder, seeds=(0,)):
     write_table("texts", header, [[*line[:2], *(f"{x:.1f}" for x in line[2:])] for line in lines])
 
     drawn = pd.concat(examples).sample(20, random_state=0).sort_values("set", kind="stable")
-    shown = [[g.set, g.size, g.name, f"`{g.typical_texts[0][:70]}`"] for g in drawn.itertuples()]
+    shown = [
+        [g.set, g.size, g.name, f"`{shorten(g.typical_texts[0])}`"] for g in drawn.itertuples()
+    ]
     write_table("examples", ["set", "rows", "name", "start of the most typical text"], shown)
 
 

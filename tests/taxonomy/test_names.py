@@ -230,6 +230,12 @@ def test_name_by_picks_a_view_or_columns():
         table_names(table, kinds, name_by="color")
 
 
+def test_a_view_in_name_by_is_not_taken_for_the_same_word_in_the_texts():
+    kinds = np.arange(90) % 3
+    views = Views({"wool": pd.DataFrame(embed(kinds)[:, :3], columns=list("ABC"))})
+    assert names_of(views, kinds, write(TOPICS, kinds), name_by="wool") == ["A", "B", "C"]
+
+
 @pytest.mark.parametrize(
     ("texts", "message"),
     [("one text", "one text for each row"), (["a"] * 5, "texts"), ([1.5] * 30, "row 0 holds 1.5")],

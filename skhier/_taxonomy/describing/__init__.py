@@ -7,12 +7,11 @@ rows is then described from that store alone, so edits need no ``X``.
 from .describe import describe_groups
 from .markers import compare_groups, list_markers, marker_table, marker_values, mean_scores
 from .recollection import Recollection, recall_store
-from .store import Store, check_name_by, check_texts, collect_store, extend_store, row_texts
+from .store import Store, check_texts, collect_store, extend_store, row_texts
 
 __all__ = [
     "Recollection",
     "Store",
-    "check_name_by",
     "check_texts",
     "collect_store",
     "compare_groups",

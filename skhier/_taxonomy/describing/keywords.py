@@ -110,6 +110,10 @@ class KeywordFinder:
                 self.concordance.complete(candidates[merits.argmax()], inside, room, chosen)
             )
             phrase = self.concordance.spell(runs[-1])
+            # Without spaces, an earlier run may turn out to be a piece of this one.
+            runs = [
+                run for run in runs[:-1] if not is_said(self.concordance.spell(run), phrase)
+            ] + runs[-1:]
             chosen += runs[-1]
             room -= len(phrase.split())
             candidates = candidates[[not is_said(word, phrase) for word in self.words[candidates]]]

@@ -11,8 +11,8 @@ from ..groups import Groups
 
 Markers = dict[str, list[tuple[str, float]]]
 
-# A group that is this much of an old one, and that old one this much of it, is still that group.
-_SAME = 0.8
+# An old group is a part of any group that holds this share of its rows.
+_HELD = 0.8
 
 
 class Recollection(NamedTuple):
@@ -51,7 +51,7 @@ def recall_groups(old: Recollection, groups: Groups) -> list[tuple[str, Markers,
     for holds, counts, size, total in zip(members, shared, sizes, groups.sizes, strict=True):
         parts, left = [], np.ones(old.members.shape[1], bool)
         for part in np.argsort(-old_sizes, kind="stable"):
-            if counts[part] >= _SAME * old_sizes[part] and left[old.members[part]].all():
+            if counts[part] >= _HELD * old_sizes[part] and left[old.members[part]].all():
                 parts.append(part)
                 left &= ~old.members[part]
         name = " + ".join(old.names[part] for part in parts[:3]) + " + …" * (len(parts) > 3)

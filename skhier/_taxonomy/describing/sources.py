@@ -57,7 +57,7 @@ class Source(NamedTuple):
     present: np.ndarray  # (n_rows,) whether the row has the view
     legibility: np.ndarray  # (n_features,) see wording.rate_legibility
     columns: np.ndarray | None = None  # of a matrix, the features' places in it
-    origins: list[str] | None = None  # of a table, the column from which each feature comes
+    origins: list[str] | None = None  # of a table, each feature's column, or a text's one
     vectors: np.ndarray | None = None  # of the legible words, see lexicon.learn_words
 
 
@@ -73,7 +73,7 @@ def read_sources(
     A matrix is read as it was in ``like``, or else with regard to the estimator's ``scaling``.
     """
     kinds = {source.view: source.kind for source in like if source.columns is not None}
-    sources = [] if texts is None else [_read_texts(TEXTS, [texts[row] for row in rows])]
+    sources = [] if texts is None else [_read_texts(TEXTS, TEXTS, [texts[row] for row in rows])]
     if views is None:
         return sources
     tables: dict[str, dict[str, dict[str, Column]]] = defaultdict(lambda: defaultdict(dict))
@@ -85,8 +85,8 @@ def read_sources(
             sources.append(_read_matrix(views, position, rows, kinds.get(view), scaling.get(view)))
         for kind, columns in tables.get(view, {}).items():
             if kind == "text":
-                source = _read_texts(view, join_texts(c.values for c in columns.values()))
-                sources.append(source._replace(origins=list(columns)))
+                cells = join_texts(column.values for column in columns.values())
+                sources.append(_read_texts(view, next(iter(columns)), cells))
             else:
                 read = _read_categories if kind == "category" else _read_numbers
                 sources.append(read(view, columns))
@@ -105,7 +105,7 @@ def count_words(source: Source) -> Source:
         parts = np.ones(tokens.nnz, np.float32), tokens.data - 1, tokens.indptr
         counts = sparse.csr_array(parts, (tokens.shape[0], len(source.features))).tocsc()
         counts.sum_duplicates()
-        origins = source.origins and source.origins[:1] * len(source.features)
+        origins = source.origins and source.origins * len(source.features)
         source = source._replace(
             kind="bag of words", values=counts.log1p().tocsr(), origins=origins
         )
@@ -178,15 +178,14 @@ def stack_sources(old: Source, new: Source) -> Source:
     )
 
 
-def _read_texts(view: str, texts: list[str]) -> Source:
+def _read_texts(view: str, column: str, texts: list[str]) -> Source:
     split = {text: _split_phrases(text) for text in set(texts)}
     values, words = _number_tokens([split[text] for text in texts])
     positions = np.arange(values.nnz) - np.repeat(values.indptr[:-1], np.diff(values.indptr))
     parts = values.indices.astype(np.int32) + 1, positions.astype(np.int32), values.indptr
     tokens = sparse.csr_array(parts, (len(texts), _MOST_WORDS + 1))
-    return Source(
-        view, "text", words, tokens, np.diff(tokens.indptr) > 1, rate_legibility(words, "text")
-    )
+    present, legibility = np.diff(tokens.indptr) > 1, rate_legibility(words, "text")
+    return Source(view, "text", words, tokens, present, legibility, origins=[column])
 
 
 def _split_phrases(text: str) -> list[str]:

@@ -58,7 +58,7 @@ def check_texts(texts: Any, n_rows: int, keys: Any) -> list[str] | None:
     return [str(cell) if isinstance(cell, str) else "" for cell in cells]
 
 
-def check_name_by(name_by: Any, views: Views | None, texts: Any) -> list[str] | None:
+def _check_name_by(name_by: Any, views: Views | None, texts: Any) -> list[str] | None:
     """Return the views and columns that ``name_by`` lists."""
     if name_by is None:
         return None
@@ -95,7 +95,7 @@ def collect_store(
     kinds: Mapping[str, str] | None = None,
 ) -> Store:
     """Sample the rows, and read their values. ``kinds`` is how the estimator scales the views."""
-    wanted = check_name_by(name_by, views, texts)
+    wanted = _check_name_by(name_by, views, texts)
     rows, weights = _sample_by_group(labels, np.ones(len(labels)), _rows_to_read(views))
     sources = read_sources(views, texts, rows, kinds or {})
     sources = [learn_words(_shrink(s, labels[rows], wanted), points[rows]) for s in sources]
