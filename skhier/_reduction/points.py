@@ -33,6 +33,20 @@ class Projection(NamedTuple):
         """Return the points, each from its own row alone. Only the fit's batches are removed."""
         return fill_missing_views(_project(self.reducer, self.heeded, views), self.covariance)
 
+    @property
+    def wide_views(self) -> list[tuple[slice, bool]]:
+        """The columns of each view that was cut to components, and whether only angles count."""
+        count, start, found = _count_components(len(self.heeded)), 0, []
+        for view, reduction in enumerate(self.reducer.reductions_):
+            n_columns, rank = reduction.basis.shape
+            width = n_columns if n_columns <= count else min(rank, count)
+            width = width if self.heeded[view] and rank else 1
+            if n_columns > count and width > 1:
+                by_angle = self.reducer.kinds_[view] in (*_COMPARED_BY_ANGLE, "embedding")
+                found.append((slice(start, start + width), by_angle))
+            start += width
+        return found
+
 
 def fit_points(views: Views, model: Any = None) -> tuple[Projection, np.ndarray]:
     """Return the projection, and the rows' float32 points with the batches removed.
@@ -49,7 +63,9 @@ def fit_points(views: Views, model: Any = None) -> tuple[Projection, np.ndarray]
     else:
         kinds = getattr(model, "scaling_", {})
         scaling = [kinds.get(name, "auto") for name in views.view_names]
-        reducer = ViewReducer(_count_components(views), scaling, getattr(model, "verbose", False))
+        reducer = ViewReducer(
+            _count_components(len(views.arrays)), scaling, getattr(model, "verbose", False)
+        )
         points = _join_views(reducer, heeded, reducer.fit_transform(views), views)
     sample = np.nan_to_num(points[:: -(-len(points) // _COVARIANCE_ROWS)]).astype(np.float64)
     covariance = sample.T @ sample / len(sample)
@@ -67,8 +83,8 @@ def fill_missing_views(points: np.ndarray, covariance: np.ndarray) -> np.ndarray
     return points
 
 
-def _count_components(views: Views) -> int:
-    return max(2, min(_MOST_PER_VIEW, _MOST_IN_ALL // len(views.arrays)))
+def _count_components(n_views: int) -> int:
+    return max(2, min(_MOST_PER_VIEW, _MOST_IN_ALL // n_views))
 
 
 def _can_serve(reducer: ViewReducer, views: Views) -> bool:
@@ -93,12 +109,12 @@ def _join_views(
     reducer: ViewReducer, heeded: np.ndarray, components: np.ndarray, views: Views
 ) -> np.ndarray:
     """Return the views' points side by side, with NaN where a row lacks the view."""
-    count, blocks = _count_components(views), []
+    count, blocks = _count_components(len(views.arrays)), []
     for rows in row_blocks(components[0]):
         parts = []
         for view, part in enumerate(reducer.points(components[:, rows])):
             basis, variances = reducer.reductions_[view].basis, reducer.reductions_[view].variances
-            if 0 < len(basis) <= count:
+            if len(basis) <= count:
                 # Rounded, so that values that were tied are tied again.
                 part = (part @ (basis / np.linalg.norm(basis, axis=0)).T).round(5)
             elif reducer.kinds_[view] in _COMPARED_BY_ANGLE:

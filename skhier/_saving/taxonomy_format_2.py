@@ -3,6 +3,7 @@
 It keeps no training rows from which today's coordinates could be fitted, so it keeps its own.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,8 @@ from .._input.blocks import map_blocks
 from .._input.matrices import Matrix, averaging_matrix
 from .._input.views import Views, absent_of, presence_of, read_view
 from .._reduction.points import fill_missing_views
+
+_UNIT_ROWS = ("counts", "frequencies")
 
 
 class OldPlacer(NamedTuple):
@@ -44,7 +47,7 @@ class ViewBasis(NamedTuple):
         """Return the points of some rows. Absent columns count as their training means."""
         if not len(self.columns):
             return np.zeros((block.shape[0], 1))
-        has_unit_rows = self.kind in ("counts", "frequencies")
+        has_unit_rows = self.kind in _UNIT_ROWS
         block = (sparse.csr_array(block) if self.is_sparse else block)[:, self.columns]
         if self.kind == "counts":
             block = abs(block).log1p() if sparse.issparse(block) else np.log1p(abs(block))
@@ -71,18 +74,15 @@ class OldProjection(NamedTuple):
         """Return the points, each from its own row alone."""
         return fill_missing_views(map_blocks(self._project, views), self.covariance)
 
-    def estimate_shift(
-        self, points: np.ndarray, reference: np.ndarray, labels: np.ndarray
-    ) -> np.ndarray:
-        """Return the shift that brings a new batch nearest to the groups."""
-        means, outcomes = averaging_matrix(labels) @ reference.astype(np.float64), []
-        for shift in (np.zeros(points.shape[1]), points.mean(axis=0) - reference.mean(axis=0)):
-            for _ in range(10):
-                nearest = ((points - shift) @ means.T - (means**2).sum(axis=1) / 2).argmax(axis=1)
-                errors = points - means[nearest]
-                shift = errors.sum(axis=0) / (len(points) + 1)
-            outcomes.append((((errors - shift) ** 2).sum() + shift @ shift, shift))
-        return min(outcomes, key=lambda outcome: outcome[0])[1]
+    @property
+    def wide_views(self) -> list[tuple[slice, bool]]:
+        """The columns of each view that was cut to components, and whether only angles count."""
+        edges = np.cumsum([0, *(basis.axes.shape[1] for basis in self.bases)])
+        return [
+            (slice(*span), basis.kind in _UNIT_ROWS)
+            for basis, span in zip(self.bases, pairwise(edges), strict=True)
+            if basis.axes.shape[0] > basis.axes.shape[1]
+        ]
 
     def _project(self, views: Views) -> np.ndarray:
         parts = []
@@ -90,6 +90,18 @@ class OldProjection(NamedTuple):
             part = basis.project(read_view(views, view, slice(None)), absent_of(views, view))
             parts.append(np.where(presence_of(views)[:, view, None], part, np.nan))
         return np.hstack(parts, dtype=np.float32)
+
+
+def estimate_shift(points: np.ndarray, reference: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Return the shift that brings a new batch nearest to the groups."""
+    means, outcomes = averaging_matrix(labels) @ reference.astype(np.float64), []
+    for shift in (np.zeros(points.shape[1]), points.mean(axis=0) - reference.mean(axis=0)):
+        for _ in range(10):
+            nearest = ((points - shift) @ means.T - (means**2).sum(axis=1) / 2).argmax(axis=1)
+            errors = points - means[nearest]
+            shift = errors.sum(axis=0) / (len(points) + 1)
+        outcomes.append((((errors - shift) ** 2).sum() + shift @ shift, shift))
+    return min(outcomes, key=lambda outcome: outcome[0])[1]
 
 
 def recover_points(placer: OldPlacer, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -11,7 +11,7 @@ from scipy.cluster.hierarchy import dendrogram, linkage
 from .._input.annotated import is_annotated
 from .contents import Contents
 from .describing import list_markers
-from .placing import place_points
+from .placing import place_together
 from .tables import list_places
 
 _OF_PLACES = ("confidence", "novelty", "is_new")
@@ -29,7 +29,9 @@ def write_annotations(data: Any, key: str, contents: Contents, locate: Callable[
     chains = np.where(rows[:, None] < 0, -1, groups.chains[groups.labels[rows]])
     deepest, obs, is_placed = chains[:, -1].copy(), {}, (rows < 0) & (points is not None)
     if is_placed.any():
-        placed = place_points(contents.placer, contents.points, groups, points[is_placed])
+        placed = place_together(
+            contents.space, contents.placer, contents.points, groups, points[is_placed]
+        )
         places = list_places(table, *placed).set_axis(np.flatnonzero(is_placed))
         chains[is_placed] = placed[0]
         deepest[is_placed] = pd.Index(groups.ids).get_indexer(places["id"])

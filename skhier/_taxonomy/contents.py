@@ -10,7 +10,7 @@ from .branches import gather_groups
 from .describing import Recollection, Store, collect_store, marker_table, mean_scores
 from .fitted import FittedGroups
 from .groups import Groups
-from .placing import Placer
+from .placing import Placer, Space
 
 
 class Contents(NamedTuple):
@@ -24,6 +24,7 @@ class Contents(NamedTuple):
     batch: np.ndarray | None
     maps: dict[str, np.ndarray]  # the two-dimensional entries of the ``obsm`` that the fit saw
     store: Store | Recollection
+    space: Space
     placer: Placer
     fingerprint: str  # by which a file of edits names this taxonomy
 
@@ -42,6 +43,7 @@ def read_contents(taxonomy: FittedGroups) -> Contents:
         batch=taxonomy.batch_,
         maps=taxonomy._maps_,
         store=taxonomy._store_,
+        space=taxonomy._space_,
         placer=taxonomy._placer_,
         fingerprint=taxonomy._versions_[-1],
     )

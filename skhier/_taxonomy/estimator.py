@@ -30,7 +30,7 @@ from .describing import check_texts, collect_store, extend_store, row_texts
 from .editing.methods import EditableGroups
 from .given import name_by_known, nest_given_levels
 from .groups import nest_levels
-from .placing import fit_space, locate_rows, place_points, place_update
+from .placing import fit_space, locate_rows, place_points, place_together, place_update
 from .tables import SURE_ENOUGH, format_table, list_places
 
 
@@ -184,11 +184,14 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, EditableGroups):
             - ``path``, ``name`` and ``id``: the group.
             - ``confidence``: the estimated chance that the row belongs to that group.
             - ``novelty``: the share of training rows that fit the groups better than this one.
+              It is above 0.95 if the rows of ``X`` together show the row to be of a new kind.
             - ``is_new``: whether the novelty exceeds 0.95, as it does for one known row in 20.
         """
         check_real("min_confidence", min_confidence, 0, 1, ends="[]")
-        views, chosen, confidence, novelty = self._place(X)
-        places = list_places(self._table(), chosen, confidence, novelty, min_confidence)
+        check_is_fitted(self)
+        views, points, space = self._locate(X)
+        placed = place_together(space, self._placer_, self._points_, self._groups_, points)
+        places = list_places(self._table(), *placed, min_confidence)
         return places if views.row_names is None else places.set_axis(list(views.row_names))
 
     def predict(self, X: Any) -> np.ndarray:
@@ -203,7 +206,9 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, EditableGroups):
         -------
         ndarray of shape (n_rows,)
         """
-        chosen = self._place(X)[1]
+        check_is_fitted(self)
+        points = self._locate(X)[1]
+        chosen = place_points(self._placer_, self._points_, self._groups_, points)[0]
         return np.searchsorted(self._groups_.finest, chosen[:, -1])
 
     def update(self, X: Any, texts: Any = None) -> Self:
@@ -379,7 +384,7 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, EditableGroups):
         names = growth.append_names(self._tree_, views.row_names, self._row_prints_, prints)
         texts = check_texts(texts, m, row_keys(views))
         labels, parents, self._placer_ = place_update(
-            self._placer_, self._points_, old, new_points, **settings
+            self._space_, self._placer_, self._points_, old, new_points, **settings
         )
         groups = growth.append_rows(old, labels, parents)
 
@@ -402,11 +407,6 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, EditableGroups):
         fitted = self._space_, self._placer_, self._points_, self._groups_
         views, points, space = locate_rows(*fitted, last)
         return sources.restore_row_names(views, X), points, space
-
-    def _place(self, X: Any) -> tuple[Views, np.ndarray, np.ndarray, np.ndarray]:
-        check_is_fitted(self)
-        views, points, _ = self._locate(X)
-        return views, *place_points(self._placer_, self._points_, self._groups_, points)
 
     def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
         if not hasattr(self, "groups_"):

@@ -16,16 +16,19 @@ def gather_space(state: dict[str, Any]) -> None:
     old, projection = state["_placer_"], OldProjection(state["_bases_"], state["_covariance_"])
     del state["_bases_"], state["_covariance_"]
     scales = np.full((len(projection.bases), 3), np.nan)
-    space = state.pop("_schema_"), projection, state.pop("_shifts_"), scales
+    effect, shifts = resolve_name(RECORDS["BatchEffect"]), state.pop("_shifts_")
+    effects = {name: effect(shift[None], shift[None]) for name, shift in shifts.items()}
+    space = state.pop("_schema_"), projection, effects, scales
     state["_space_"] = resolve_name(RECORDS["Space"])(*space)
     state["_points_"], rows = recover_points(old, state["labels_"])
     nearest, squares = nearest_neighbors(state["_points_"][rows], min(15, len(rows) - 1))
-    standing = np.zeros(len(state["labels_"]), np.int8)
-    fields = rows, nearest, squares, old.slope, old.intercept, old.strangeness, standing
+    history = len(state["labels_"]), np.full(len(state["labels_"]), -1, np.int32)
+    fields = rows, nearest, squares, old.slope, old.intercept, old.strangeness, *history
     state["_placer_"] = resolve_name(RECORDS["RowPlacer"])(*fields)
 
 
 RECORDS = {
+    "BatchEffect": f"{_PLACING}.batches.BatchEffect",
     "OldProjection": f"{_OLD}.OldProjection",
     "Placer": f"{_OLD}.OldPlacer",
     "Projection": "skhier._reduction.points.Projection",

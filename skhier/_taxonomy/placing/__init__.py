@@ -1,6 +1,6 @@
 """New rows: their coordinates, their places among the groups, and the groups that they add."""
 
-from .new_groups import place_update
+from .arrivals import place_together, place_update
 from .placer import USUAL_SHARE, Placer, fit_placer, place_points, row_confidence
 from .space import Space, fit_space, locate_rows
 
@@ -12,6 +12,7 @@ __all__ = [
     "fit_space",
     "locate_rows",
     "place_points",
+    "place_together",
     "place_update",
     "row_confidence",
 ]

@@ -25,9 +25,6 @@ _N_VOTES, _N_CLOSEST = 15, 3
 _FULL_VOTE_REACH = 5
 # Beyond so many rows the reference is a sample, with enough from each small group to win a vote.
 _MOST_ROWS = 20_000
-# A row of an update waits, as it may be of a kind of which more are to come. If that kind later
-# becomes a group, the row keeps its place, but is stranded there and no longer votes.
-SETTLED, WAITING, STRANDED = range(3)
 
 
 class Placer(NamedTuple):
@@ -39,7 +36,14 @@ class Placer(NamedTuple):
     slope: float  # of the log-odds that a group is right, against those of its share of votes
     intercept: float
     strangeness: np.ndarray  # (m,) sorted
-    standing: np.ndarray  # (n_rows,) each row's SETTLED, WAITING or STRANDED
+    n_settled: int  # the later rows came with recent updates, and may still show a new kind
+    # (n_rows,) for a row of a new kind, a row in that kind's group, and otherwise -1. A row that
+    # came before its kind was seen keeps its place, but votes as its leader does.
+    leaders: np.ndarray
+
+    def votes(self, groups: Groups) -> np.ndarray:
+        """Return the finest group for which each reference row votes."""
+        return _follow_leaders(groups.labels, self.leaders)[self.rows]
 
 
 def fit_placer(
@@ -50,17 +54,18 @@ def fit_placer(
     ``previous`` is the placer before an edit, whose neighbours are used again, or the one that
     ``place_update`` returned.
     """
-    standing = np.full(len(points), SETTLED, np.int8) if previous is None else previous.standing
-    rows = _sample_rows(groups.labels, standing != STRANDED)
+    history = previous[-2:] if previous else (len(points), np.full(len(points), -1, np.int32))
+    votes = _follow_leaders(groups.labels, history[1])
+    rows = _sample_rows(votes)
     if previous is None or not len(previous.rows):
         nearest, squares = _search_others(points[rows])
     else:
-        rows, nearest, squares = _add_rows(previous, rows, points, groups.labels)
-    chains, labels = groups.chains, groups.labels[rows]
+        rows, nearest, squares = _add_rows(previous, rows, points, votes)
+    chains, labels = groups.chains, votes[rows]
     chosen, shares = _descend(labels[nearest], squares, chains)
     hits, reaches = chosen == chains[labels], _measure_reaches(squares)
     strangeness = np.sort(_measure_strangeness(reaches, reaches[nearest], shares))
-    placer = Placer(rows, nearest, squares, *_calibrate(shares, hits), strangeness, standing)
+    placer = Placer(rows, nearest, squares, *_calibrate(shares, hits), strangeness, *history)
     right, given, true = (
         np.bincount(part.ravel(), minlength=len(groups.ids))
         for part in (chosen[hits], chosen, chains[labels])
@@ -72,7 +77,7 @@ def place_points(
     placer: Placer, points: np.ndarray, groups: Groups, new: np.ndarray, verbose: bool = False
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return each new point's best group at each level, the confidence in each, and its novelty."""
-    reference, labels, chains = points[placer.rows], groups.labels[placer.rows], groups.chains
+    reference, labels, chains = points[placer.rows], placer.votes(groups), groups.chains
     means, reaches = averaging_matrix(labels) @ reference, _measure_reaches(placer.squares)
     parts = []
     for rows in track(list(gen_batches(len(new), _MOST_ROWS)), "Placing", verbose):
@@ -99,16 +104,19 @@ def row_confidence(placer: Placer, points: np.ndarray, groups: Groups) -> np.nda
     nearest[others], squares[others] = nearest_neighbors(
         points[placer.rows], k, queries=points[others]
     )
-    agrees = groups.labels[placer.rows][nearest] == groups.labels[:, None]
+    agrees = placer.votes(groups)[nearest] == groups.labels[:, None]
     return _trust(placer, (_weigh_votes(squares) * agrees).sum(axis=1))
 
 
-def _sample_rows(labels: np.ndarray, may_vote: np.ndarray) -> np.ndarray:
-    counts = np.bincount(labels, may_vote)
-    may_vote = may_vote | (counts == 0)[labels]  # an edit can make a group of stranded rows alone
-    chances = np.maximum(_MOST_ROWS / len(labels), 2 * _N_VOTES / counts.clip(1e-9))
-    draws = np.random.default_rng(0).random(len(labels))
-    return np.flatnonzero(may_vote & (draws < chances[labels]))
+def _follow_leaders(labels: np.ndarray, leaders: np.ndarray) -> np.ndarray:
+    votes = np.where(leaders < 0, labels, labels[leaders])
+    # An edit can make a group of followers alone, which then need their own votes.
+    return np.where(np.isin(labels, votes[votes == labels]), votes, labels)
+
+
+def _sample_rows(labels: np.ndarray) -> np.ndarray:
+    chances = np.maximum(_MOST_ROWS / len(labels), 2 * _N_VOTES / np.bincount(labels))
+    return np.flatnonzero(np.random.default_rng(0).random(len(labels)) < chances[labels])
 
 
 def _search_others(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -167,7 +175,10 @@ def _calibrate(shares: np.ndarray, hits: np.ndarray) -> tuple[float, float]:
     # Ten made-up rows, right as often as their share says, cover the shares that none had.
     right = np.bincount(percents, hits.ravel(), len(grid)) + grid / 10
     wrong = np.bincount(percents, ~hits.ravel(), len(grid)) + (1 - grid) / 10
-    weights = 1e4 * np.concatenate([right, wrong])  # so heavy that the ridge does not count
+    # Unanimous votes are so many that they alone would set the slope.
+    counts = right + wrong
+    scales = 1e4 * np.minimum(1, counts.sum() / 20 / counts)  # too heavy for the ridge to count
+    weights = np.concatenate([right * scales, wrong * scales])
     outcomes = np.repeat([True, False], len(grid))
     model = LogisticRegression().fit(_log_odds(np.tile(grid, 2))[:, None], outcomes, weights)
     return max(model.coef_.item(), 0.0), model.intercept_.item()

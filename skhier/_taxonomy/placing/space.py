@@ -11,9 +11,9 @@ from ..._input.schema import Schema, conform_views, schema_of
 from ..._input.validation import check_values
 from ..._input.views import Views
 from ..._reduction.points import Projection, fit_points
-from ..._saving.taxonomy_format_2 import OldProjection
+from ..._saving.taxonomy_format_2 import OldProjection, estimate_shift
 from ..groups import Groups
-from .batches import estimate_shift
+from .batches import BatchEffect, estimate_effect
 from .placer import Placer
 from .scales import check_scales, measure_scales
 
@@ -23,7 +23,8 @@ class Space(NamedTuple):
 
     schema: Schema
     projection: Projection | OldProjection
-    shifts: dict[str, np.ndarray] | None  # by batch, after projection. None leaves all batches in
+    # By batch, what is left of its effect after the projection. None leaves all batches in.
+    effects: dict[str, BatchEffect | None] | None
     scales: np.ndarray  # (n_views, 3) what the training values looked like
 
 
@@ -33,15 +34,14 @@ def fit_space(views: Views, model: Any = None) -> tuple[Space, np.ndarray]:
         check_batch_sizes(views.batch)
     projection, points = fit_points(views, model)
     names = () if views.batch is None else pd.unique(views.batch[pd.notna(views.batch)])
-    shifts = dict.fromkeys(names, np.zeros(points.shape[1], np.float32))
-    is_confounded, scales = projection.reducer.confounded_, measure_scales(views)
-    return Space(schema_of(views), projection, None if is_confounded else shifts, scales), points
+    effects = None if projection.reducer.confounded_ else dict.fromkeys(names)
+    return Space(schema_of(views), projection, effects, measure_scales(views)), points
 
 
 def locate_rows(
     space: Space, placer: Placer, points: np.ndarray, groups: Groups, X: Any
 ) -> tuple[Views, np.ndarray, Space]:
-    """Return new rows as views and as points, and the space with their batches' shifts added.
+    """Return new rows as views and as points, and the space with their batches' effects added.
 
     Dask arrays stay lazy, and are checked and reduced on the workers.
     """
@@ -51,12 +51,14 @@ def locate_rows(
     views = views if is_lazy(views) else check_values(views)
     found = space.projection.locate(views)
     check_scales(views, space.scales)
-    if views.batch is None or space.shifts is None:
+    if views.batch is None or space.effects is None:
         return views, found, space
-    estimate = getattr(space.projection, "estimate_shift", estimate_shift)
-    shifts = dict(space.shifts)
+    effects, reference = dict(space.effects), (points[placer.rows], placer.votes(groups))
     for name, rows in pd.Series(views.batch).groupby(views.batch).indices.items():
-        if name not in shifts:
-            shifts[name] = estimate(found[rows], points[placer.rows], groups.labels[placer.rows])
-        found[rows] -= shifts[name]
-    return views, found, space._replace(shifts=shifts)
+        if name not in effects and isinstance(space.projection, OldProjection):
+            effects[name] = BatchEffect(*[estimate_shift(found[rows], *reference)[None]] * 2)
+        elif name not in effects:
+            effects[name] = estimate_effect(found[rows], *reference)
+        if (effect := effects[name]) is not None:
+            found[rows] = effect.remove(found[rows])
+    return views, found, space._replace(effects=effects)

@@ -1,0 +1,198 @@
+"""How a taxonomy takes new rows: updates, novelty, and absent columns or views."""
+
+import copy
+import time
+import warnings
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from harness import parse_arguments, write_table
+from measures import CHOOSING, SETS, level_ami, load_taxonomy, peer_components
+from sklearn.metrics import roc_auc_score
+from sklearn.metrics.pairwise import cosine_similarity
+from sklearn.neighbors import NearestNeighbors
+
+from skhier import Taxonomy, Views
+
+N_PARTS, FOUND, FEWEST_ROWS = 5, 0.7, 15
+MERGING_SIMILARITY = 0.7  # the default of BERTopic's merge_models
+
+
+@cache
+def load(folder, name):
+    """A set with named rows and columns, and its true levels."""
+    arrays, levels = load_taxonomy(folder, name)
+    frames = {f"view{v}": pd.DataFrame(a).rename(columns=str) for v, a in enumerate(arrays)}
+    return Views(frames, row_names=[f"row{i}" for i in range(len(levels))]), levels
+
+
+def in_cpu_seconds(work, *arguments):
+    start = time.process_time()
+    return work(*arguments), time.process_time() - start
+
+
+@cache
+def fit_all(folder, name):
+    return in_cpu_seconds(Taxonomy().fit, load(folder, name)[0])
+
+
+def match(rows, levels, among=None):
+    """The best F1 score of a group for these rows, and that group's rows."""
+    groups = [level == group for level in levels.T for group in np.unique(level)]
+    groups = [group for group in groups if among is None or among[group].all()]
+    scores = [2 * (group & rows).sum() / (group.sum() + rows.sum()) for group in groups]
+    return (max(scores), groups[np.argmax(scores)]) if groups else (0, None)
+
+
+def list_classes(y, rng, most):
+    sizes = np.bincount(y)
+    return rng.permutation(np.flatnonzero((sizes >= FEWEST_ROWS) & (sizes < most * len(y))))
+
+
+@cache
+def fit_half(folder, name):
+    """Leave out two finest classes, first of those that one fit on all rows finds."""
+    (views, levels), rng = load(folder, name), np.random.default_rng(0)
+    y, whole = levels[:, -1], fit_all(folder, name)[0].levels_
+    is_found = {c: match(y == c, whole)[0] >= FOUND for c in list_classes(y, rng, 1 / 4)}
+    left_out = sorted(is_found, key=lambda c: not is_found[c])[:2]
+    is_fitted = (rng.random(len(y)) < 0.5) & ~np.isin(y, left_out)
+    fitted, rest = np.flatnonzero(is_fitted), rng.permutation(np.flatnonzero(~is_fitted))
+    return Taxonomy().fit(views[fitted]), fitted, rest, {c: is_found[c] for c in left_out}
+
+
+def by_updates(taxonomy, views, components, fitted, rest):
+    """Return the levels of the fitted rows and then the rest, and the last update's seconds."""
+    taxonomy = copy.deepcopy(taxonomy)
+    for part in np.array_split(rest, N_PARTS):
+        seconds = in_cpu_seconds(taxonomy.update, views[part])[1]
+    return taxonomy.levels_, seconds
+
+
+def by_merging(taxonomy, views, components, fitted, rest):
+    """BERTopic's way: group each part alone, and merge groups whose means are similar."""
+    levels = list(taxonomy.levels_)
+    chains = list(pd.DataFrame(taxonomy.levels_).groupby(taxonomy.labels_).first().to_numpy())
+    means = list(pd.DataFrame(components[fitted]).groupby(taxonomy.labels_).mean().to_numpy())
+    for part in np.array_split(rest, N_PARTS):
+        labels, homes = Taxonomy().fit(views[part]).labels_, []
+        own = pd.DataFrame(components[part]).groupby(labels).mean().to_numpy()
+        for mean, similarities in zip(own, cosine_similarity(own, means), strict=True):
+            is_new = similarities.max() < MERGING_SIMILARITY
+            homes.append(len(means) if is_new else similarities.argmax())
+            if is_new:
+                chains.append(np.full_like(chains[0], len(means)))
+                means.append(mean)
+        levels += [chains[homes[label]] for label in labels]
+    return np.array(levels), np.nan
+
+
+def measure_updates(folder, name, way):
+    (views, truth), (taxonomy, fitted, rest, left_out) = load(folder, name), fit_half(folder, name)
+    (whole, refit), components = fit_all(folder, name), peer_components(list(views.arrays))
+    levels, seconds = way(taxonomy, views, components, fitted, rest)
+    order = np.append(fitted, rest)
+    is_added, y = np.arange(len(order)) >= len(fitted), truth[order, -1]
+    came_back = [match(y == c, levels, is_added)[0] >= FOUND for c in left_out if left_out[c]]
+    known = rest[~np.isin(truth[rest, -1], list(left_out))]
+    plain = way(taxonomy, views, components, fitted, known)[0]
+    return {
+        "one fit": level_ami(truth, whole.levels_),
+        "AMI": level_ami(truth[order], levels),
+        "found": len(came_back),
+        "back": sum(came_back),
+        "false": len(np.unique(plain[:, -1])) - len(np.unique(taxonomy.labels_)),
+        "time": seconds / refit,
+    }
+
+
+def write_sets(name, table, formats, summed=()):
+    """Write one row for each set, then the means, or sums, of each half."""
+    is_chosen = table.index.isin(CHOOSING)
+    ways = {column: "sum" if column in summed else "mean" for column in table}
+    for half, rows in (("**choosing half**", is_chosen), ("**reporting half**", ~is_chosen)):
+        table.loc[half] = table[: len(rows)][rows].agg(ways)
+    rows = [
+        [index, *("" if np.isnan(x) else format(x, f) for x, f in zip(row, formats, strict=True))]
+        for index, row in table.iterrows()
+    ]
+    write_table(name, ["set", *table], rows)
+
+
+def updates(folder):
+    ours, peer = (
+        pd.DataFrame({name: measure_updates(folder, name, way) for name in SETS}).T
+        for way in (by_updates, by_merging)
+    )
+    columns = {
+        "level AMI, one fit": ours["one fit"],
+        "updates": ours["AMI"],
+        "merging": peer["AMI"],
+        "left-out classes found by one fit": ours["found"],
+        "by updates": ours["back"],
+        "by merging": peer["back"],
+        "false groups, updates": ours["false"],
+        "false groups, merging": peer["false"],
+        "time": ours["time"],
+    }
+    formats = [".1f"] * 3 + [".0f"] * 5 + [".2f"]
+    write_sets("new-rows-updates", pd.DataFrame(columns), formats, list(columns)[3:8])
+
+
+def hold_out(views, whole, components, is_new, rng):
+    """Hide a class and a fifth of the other rows from the taxonomy, and place them together."""
+    is_hidden = is_new | (rng.random(len(views)) < 0.2)
+    fitted, hidden = np.flatnonzero(~is_hidden), np.flatnonzero(is_hidden)
+    taxonomy = Taxonomy(whole.dendrogram_.induced_tree(fitted))
+    placed = taxonomy.fit(views[fitted], levels=whole.levels_[fitted]).place(views[hidden])
+    search = NearestNeighbors(n_neighbors=15).fit(components[fitted])
+    distances = search.kneighbors(components[hidden])[0].mean(axis=1)
+    scores = [roc_auc_score(is_new[hidden], score) for score in (placed["novelty"], distances)]
+    return *scores, placed["is_new"][~is_new[hidden]].mean()
+
+
+def measure_novelty(folder, name):
+    (views, levels), whole = load(folder, name), fit_all(folder, name)[0]
+    components, rng = peer_components(list(views.arrays)), np.random.default_rng(0)
+    coarse, fine = (
+        np.mean([hold_out(views, whole, components, y == c, rng) for c in classes[:2]], axis=0)
+        for y in (levels[:, 0], levels[:, -1])
+        for classes in [list_classes(y, rng, 1 / 2)]
+    )
+    return [*coarse[:2], *fine[:2], (coarse[2] + fine[2]) / 2]
+
+
+def novelty(folder):
+    header = ["coarse class", "distance", "finest class", "distance ", "known rows flagged"]
+    table = pd.DataFrame([measure_novelty(folder, name) for name in SETS], SETS, header)
+    write_sets("new-rows-novelty", table, [".2f"] * 5)
+
+
+def measure_gaps(folder, name):
+    """The share of known rows whose group mostly holds their class, with and without gaps."""
+    (views, levels), (taxonomy, fitted, rest, left_out) = load(folder, name), fit_half(folder, name)
+    y, rng = levels[:, -1], np.random.default_rng(0)
+    rest = rest[~np.isin(y[rest], list(left_out))]
+    class_of = pd.Series(y[fitted]).groupby(taxonomy.labels_).agg(lambda c: c.mode()[0]).to_numpy()
+    frames = {
+        view: pd.DataFrame(array[rest]).rename(columns=str)
+        for view, array in zip(views.view_names, views.arrays, strict=True)
+    }
+    fewer = {view: f.sample(frac=0.8, axis=1, random_state=rng) for view, f in frames.items()}
+    queries = [frames, fewer] + [{"view0": frames["view0"]}] * (len(frames) > 1)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        return [100 * np.mean(class_of[taxonomy.predict(X)] == y[rest]) for X in queries]
+
+
+def gaps(folder):
+    header = ["all columns", "a fifth absent", "the first view alone"]
+    table = pd.DataFrame([measure_gaps(folder, name) for name in SETS], SETS, header)
+    write_sets("new-rows-gaps", table, [".1f"] * 3)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (updates, novelty, gaps)}
+    arguments = parse_arguments(__doc__, parts)
+    for part in arguments.only:
+        parts[part](arguments.data)
