@@ -38,7 +38,7 @@ class Coloring {
   // Follow the state. Returns whether any colour may have changed.
   update() {
     const { outline, state } = this, { tree } = outline;
-    const inputs = [outline.isAbove, state.colorBy, markers.values];
+    const inputs = [outline.isAbove, state.colorBy, state.colorBy.startsWith("marker") && markers.values];
     if (inputs.every((input, at) => input === this.inputs?.[at])) return false;
     const [kind, number] = state.colorBy.split(":");
     Object.assign(this, { inputs, kind, number: Number(number), values: null, ofGroups: new Map() });

@@ -11,10 +11,12 @@ const rowTitle = (row) => (!data.names && rowText(row)) || rowName(row);
 const rowCaption = (row) => data.names?.[row] ?? `row ${row}`;
 const paletteColor = (number) => data.colors[number % data.colors.length];
 
+const rowsWhere = (n, test) => new Int32Array(n).map((_, row) => row).filter(test);
+
 // Pairs of a key and its number of rows, commonest first.
 function tally(rows, keyOf) {
   const counts = new Map();
-  for (const row of rows) counts.set(keyOf(row), (counts.get(keyOf(row)) ?? 0) + 1);
+  rows.forEach((row) => counts.set(keyOf(row), (counts.get(keyOf(row)) ?? 0) + 1));
   return [...counts].sort((a, b) => b[1] - a[1] || a[0] - b[0]);
 }
 
@@ -79,14 +81,15 @@ class Markers {
   // the share of each set that lies above the mean of both.
   compare(...sets) {
     const places = sets.map((rows) => {
-      const wanted = new Set(rows);
-      return this.rows.flatMap((row, at) => (wanted.has(row) ? [at] : []));
+      const isWanted = new Uint8Array(data.heights.length + 1);
+      rows.forEach((row) => (isWanted[row] = 1));
+      return rowsWhere(this.rows.length, (at) => isWanted[this.rows[at]]);
     });
     const found = this.features.map(([view, feature], column) => {
       const values = this.column(column);
       const sides = places.map((side) => {
         const counts = new Int32Array(256);
-        for (const at of side) counts[values[at]]++;
+        for (let at = 0; at < side.length; at++) counts[values[side[at]]]++;
         const known = counts.subarray(0, this.steps + 1), size = known.reduce((sum, count) => sum + count);
         const average = (of) => known.reduce((sum, count, value) => sum + count * of(value), 0) / size;
         const mean = average((value) => value);

@@ -186,7 +186,8 @@ class Drawing {
   }
 
   ticks() {
-    const [low, high] = this.axis, rough = ((high - low) * 45) / Math.max(45, this.leafX);
+    const [low, high] = this.axis, room = Math.max(45, 11 * rounded(high, 1 + Math.ceil(Math.log10(high / (high - low)))).length);
+    const rough = ((high - low) * room) / Math.max(room, this.leafX);
     const power = 10 ** Math.floor(Math.log10(rough));
     const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough), first = Math.ceil(low / step);
     return Array.from({ length: Math.floor(high / step) + 1 - first }, (_, at) =>

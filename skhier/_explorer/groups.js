@@ -11,7 +11,7 @@ class Groups {
     }
     this.list();
     for (const group of this.finest) {
-      for (const row of fitted.leaves(group.node)) this.home[row] = group;
+      fitted.leaves(group.node).forEach((row) => (this.home[row] = group));
     }
     for (const edit of edits) {
       const usedLevels = new Set(this.all.map(({ level }) => level));

@@ -1,17 +1,21 @@
 // The map of the rows. It writes the pixels itself, which needs no GPU and pans 100,000 rows smoothly.
 
-const MAP_MARGIN = 26, MOST_ZOOM = 400;
+const MAP_MARGIN = 26, MOST_ZOOM = 400, MANY_ROWS = 20000, REST_TIME = 400;
 const UNLIT = 0.84; // how far a row outside the selection fades towards white
 const pixelOf = (color) => channels(color).reduce((pixel, value, at) => pixel | (value << (8 * at)), 0);
 
 class RowMap {
   constructor(outline, coloring) {
     Object.assign(this, { outline, coloring, state: outline.state, lasso: [], hovered: -1 });
-    [this.xs, this.ys] = [data.map.x, data.map.y].map((values) => Float32Array.from(values, (value) => value ?? NaN));
-    this.rows = Int32Array.from(this.xs.keys()).filter((row) => this.has(row));
+    [this.xs, this.ys] = [data.map.x, data.map.y].map((values) => new Float32Array(values.map((value) => value ?? NaN)));
+    const rows = (this.rows = rowsWhere(this.xs.length, (row) => this.has(row)));
     // Shuffled, or the last batch or class would cover the others.
-    this.rows.sort((a, b) => Math.imul(a, 2654435761) - Math.imul(b, 2654435761));
-    this.whole = this.bounds(this.rows);
+    for (let at = 1; at < rows.length; at++) {
+      const other = (Math.imul(at, 2654435761) >>> 0) % (at + 1), row = rows[at];
+      rows[at] = rows[other];
+      rows[other] = row;
+    }
+    this.whole = this.bounds(rows);
     this.state.view ??= { ...this.whole.centre, zoom: 1 };
     this.names = new MapNames(this);
     this.resize();
@@ -40,7 +44,7 @@ class RowMap {
   // The box round some rows, without this share of them at each side.
   bounds(rows, trimmed = 0) {
     const [[left, right], [bottom, top]] = [this.xs, this.ys].map((values) => {
-      const sorted = Float32Array.from(rows, (row) => values[row]).sort(), skipped = Math.floor(trimmed * rows.length);
+      const sorted = new Float32Array(rows).map((row) => values[row]).sort(), skipped = Math.floor(trimmed * rows.length);
       return [sorted[skipped], sorted.at(-1 - skipped)];
     });
     return { centre: { x: (left + right) / 2, y: (bottom + top) / 2 }, width: right - left || 1, height: top - bottom || 1 };
@@ -53,6 +57,15 @@ class RowMap {
     x = clamp(x, centre.x - width / 2, centre.x + width / 2);
     y = clamp(y, centre.y - height / 2, centre.y + height / 2);
     this.state.view = { x, y, zoom: clamp(zoom, 0.5, MOST_ZOOM) };
+    // Many rows move as hard-edged dots, which are quicker, and get their soft edges back at rest.
+    this.isMoving = this.rows.length > MANY_ROWS;
+    clearTimeout(this.restTimer);
+    if (this.isMoving) this.restTimer = setTimeout(() => this.rest(), REST_TIME);
+    this.redraw();
+  }
+
+  rest() {
+    this.isMoving = false;
     this.redraw();
   }
 
@@ -105,7 +118,7 @@ class RowMap {
         if (y0 > ys[row] !== y1 > ys[row] && xs[row] < x0 + slope * (ys[row] - y0)) crossings[row] ^= 1;
       }
     });
-    return Int32Array.from(crossings.keys()).filter((row) => crossings[row]);
+    return rowsWhere(xs.length, (row) => crossings[row]);
   }
 
   // Drawing
@@ -117,31 +130,39 @@ class RowMap {
     if (state.traced !== null) return this.rows.filter((row) => labelling.codes[row] === state.traced);
     if (state.selected === tree.root) return null;
     const rows = tree.leaves(tree.isLeaf(state.selected) ? outline.branch(state.selected) : state.selected);
-    return other ? [...rows, ...tree.leaves(other.node)] : rows;
+    return other ? Int32Array.from([...rows, ...tree.leaves(other.node)]) : rows;
   }
 
-  // Work out each row's pixel, and list the rows in the order of painting.
+  // Work out each row's pixel, and list the rows in the order of painting: the lit ones last.
   recolor(colorsChanged) {
-    const { coloring, xs } = this, lit = this.litRows();
+    const { coloring, xs, ys } = this, lit = this.litRows();
     if (colorsChanged) {
       const known = new Map();
-      this.pixels = Uint32Array.from(xs, (_, row) => {
+      this.pixels = new Int32Array(xs.length).map((_, row) => {
         const color = coloring.ofRow(row);
         return known.get(color) ?? known.set(color, pixelOf(color)).get(color);
       });
-      const strength = (row) => coloring.strength(coloring.values[row]) + 1 || 0;
-      this.stack = coloring.values ? this.rows.toSorted((a, b) => strength(a) - strength(b)) : this.rows;
-    }
-    this.isLit = new Uint8Array(xs.length).fill(!lit);
-    for (const row of lit ?? []) this.isLit[row] = 1;
+      const strengths = coloring.values?.map((value) => coloring.strength(value) + 1 || 0);
+      this.stack = strengths ? this.rows.toSorted((a, b) => strengths[a] - strengths[b]) : this.rows;
+    } else if (lit === this.lit) return this.redraw();
+    const { stack, pixels } = this, isLit = new Uint8Array(xs.length).fill(!lit);
+    lit?.forEach((row) => (isLit[row] = 1));
+    Object.assign(this, { lit, isLit });
     // A marker's values matter outside the selection too.
-    const weight = Math.round(256 * (coloring.values ? 0.55 : UNLIT));
-    const order = [0, 1].map((wanted) => this.stack.filter((row) => this.isLit[row] === wanted));
-    this.layers = order.map((rows, isLit) => ({
-      xs: Float32Array.from(rows).map((row) => xs[row]), ys: Float32Array.from(rows).map((row) => this.ys[row]),
-      pixels: Uint32Array.from(rows).map((row) => mixPixels(this.pixels[row], 0xffffff, isLit ? 0 : weight)),
-      growth: isLit && rows.length < this.rows.length / 50 ? 1.4 : 1, // a few rows must not get lost
-    }));
+    const fading = Math.round(256 * (coloring.values ? 0.55 : UNLIT));
+    this.layers = [0, 1].map((wanted) => {
+      const dots = new Int32Array(3 * stack.length); // x, y and pixel, in the order of reading
+      let end = 0;
+      for (let at = 0; at < stack.length; at++) {
+        const row = stack[at];
+        if (isLit[row] !== wanted) continue;
+        dots[end++] = xs[row];
+        dots[end++] = ys[row];
+        dots[end++] = mixPixels(pixels[row], 0xffffff, wanted ? 0 : fading);
+      }
+      const areFew = wanted && end / 3 < stack.length / 50; // and must not get lost
+      return { dots: dots.subarray(0, end), growth: areFew ? 1.4 : 1 };
+    });
     this.redraw();
   }
 
@@ -158,7 +179,7 @@ class RowMap {
 
   draw() {
     this.frame = null;
-    const screen = new Uint32Array(this.image.data.buffer).fill(0xffffffff);
+    const screen = new Int32Array(this.image.data.buffer).fill(-1);
     const spacing = Math.sqrt((this.width * this.height * this.state.view.zoom) / this.rows.length);
     for (const layer of this.layers) this.paint(screen, layer, clamp(0.62 * spacing ** 0.52, 1, 4.5) * layer.growth);
     byId("points").getContext("2d").putImageData(this.image, 0, 0);
@@ -166,22 +187,24 @@ class RowMap {
     this.drawMarks();
   }
 
-  paint(screen, { xs, ys, pixels }, radius) {
-    const { width, height } = this.image, scale = this.scale * this.ratio, reach = Math.ceil(radius * this.ratio);
-    const offsets = [], weights = []; // one soft-edged dot
+  paint(screen, { dots }, radius) {
+    const { width, height } = this.image, { isMoving } = this;
+    const scale = this.scale * this.ratio, reach = Math.ceil(radius * this.ratio), parts = []; // of one dot
     for (let down = -reach; down <= reach; down++) {
       for (let right = -reach; right <= reach; right++) {
         const cover = clamp(radius * this.ratio + 0.4 - Math.hypot(right, down), 0, 1);
-        if (cover > 0.1) weights[offsets.push(down * width + right) - 1] = Math.round(220 * cover);
+        if (cover > (isMoving ? 0.5 : 0.1)) parts.push([down * width + right, Math.round(220 * cover)]);
       }
     }
+    const [offsets, weights] = [0, 1].map((which) => Int32Array.from(parts, (part) => part[which]));
     const [left, top] = this.toScreen(0, 0).map((length) => length * this.ratio + 0.5);
-    for (let at = 0; at < xs.length; at++) {
-      const x = left + xs[at] * scale, y = top - ys[at] * scale;
+    for (let at = 0; at < dots.length; at += 3) {
+      const x = left + dots[at] * scale, y = top - dots[at + 1] * scale;
       if (x < reach || y < reach || x >= width - reach || y >= height - reach) continue;
-      const centre = (y | 0) * width + (x | 0), pixel = pixels[at];
+      const centre = (y | 0) * width + (x | 0), pixel = dots[at + 2];
       for (let part = 0; part < offsets.length; part++) {
-        screen[centre + offsets[part]] = mixPixels(screen[centre + offsets[part]], pixel, weights[part]);
+        const place = centre + offsets[part];
+        screen[place] = isMoving ? pixel : mixPixels(screen[place], pixel, weights[part]);
       }
     }
   }

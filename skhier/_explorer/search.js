@@ -23,7 +23,7 @@ class Search {
       this.texts = data.texts;
       this.keys = Array.from({ length: n }, (_, row) => `${rowName(row)}\n${rowText(row)}`.toLowerCase());
     }
-    return Int32Array.from(this.keys.keys()).filter((row) => this.keys[row].includes(wanted));
+    return rowsWhere(n, (row) => this.keys[row].includes(wanted));
   }
 
   // Equal texts come first, and then those that hold the wanted one.

@@ -93,4 +93,4 @@ def _list_groups(contents: Contents, markers: list[pd.DataFrame]) -> list[dict[s
 
 
 def _rounded(value: float) -> float | None:
-    return None if pd.isna(value) else round(float(value), 3)
+    return round(float(value), 3) if np.isfinite(value) else None
