@@ -1,8 +1,8 @@
 // The colours of the branches and of the rows, and their legend.
 
 // The Viridis scale, reversed so that high values are dark, and from a pale grey for the lowest.
-const RAMP = ["#e3e5d3", "#addc30", "#5ec962", "#28ae80", "#21918c", "#2c728e", "#3b528b", "#472d7b", "#440154"];
-const NO_VALUE = "#eef0f3";
+const RAMP = ["#d3d8cf", "#addc30", "#5ec962", "#28ae80", "#21918c", "#2c728e", "#3b528b", "#472d7b", "#440154"];
+const NO_VALUE = "#f1f3f5";
 const SHADES = [0, 0.42, -0.36, 0.22, -0.18, -0.52]; // towards white or black, for subgroups
 const FEWEST_HUES = 6, MOST_IN_LEGEND = 60;
 

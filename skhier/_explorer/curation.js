@@ -59,7 +59,7 @@ function ask({ question, verb, choices, chosen, nameFor, done }) {
   const list = () => {
     const wanted = byId("filter").value.trim().toLowerCase(), before = choice() ?? chosen;
     const options = (choices ?? []).map((group, value) =>
-      html("option", { value }, group.id === null ? "The top level" : `${group.path}\u2002${group.name}`));
+      html("option", { value }, group.id === null ? "The top level" : `${"\u2003".repeat(group.path.split(".").length - 1)}${group.path}\u2002${group.name}`));
     const rank = ({ value }) => [choices[value].path, choices[value].name?.toLowerCase()].includes(wanted);
     const matches = options.filter(({ text }) => text.toLowerCase().includes(wanted));
     byId("choice").replaceChildren(...matches);

@@ -43,7 +43,9 @@ class MapNames {
       const hasRoom = this.shape(group.node).radius * map.scale > ROOM_PER_NAME * Math.sqrt(children.length);
       const givesWay = isSplit && (children[0].level <= asked || leadsToSelection(group) ||
         (zoom >= wantedZoom && (hasRoom || hasHues || zoom >= 4 * wantedZoom)));
-      if (!givesWay && !(isSplit && hasHues && group.level > 1)) found.push(group);
+      // Where the hues tell subgroups apart, those are named too, and the first level as regions.
+      const isRegion = group.level === 1 && tree.size[group.node] < 0.7 * tree.n;
+      if (!givesWay && (isRegion || !(isSplit && hasHues))) found.push(group);
       if (givesWay || (isSplit && hasHues)) {
         for (const child of children) visit(child, hasHues ? wantedZoom : wantedZoom * ZOOM_PER_LEVEL);
       }
@@ -81,17 +83,19 @@ class MapNames {
       const height = lineHeight * lines.length;
       // The name of a small cloud stands beside it, so as not to hide it.
       const radius = this.shape(group.node).radius * map.scale, beside = height / 2 + 1.2 * radius + 5;
-      const lifts = radius < height ? [beside, -beside, 0] : [0], stride = Math.ceil(inSight.length / TRIED_SPOTS);
+      const lifts = radius < 0.6 * height ? [beside, -beside, 0] : [0], stride = Math.ceil(inSight.length / TRIED_SPOTS);
       const spots = inSight.filter((_, at) => at % stride === 0 && at < 0.8 * inSight.length).flatMap((row) => {
         const [x, y] = map.place(row), left = Math.round(clamp(x - width / 2, 2, map.width - width - 2));
         return lifts.map((lift) => ({ left, top: Math.round(clamp(y - lift - height / 2, 2, map.height - height - 2)), width, height }));
       });
       const spot = spots.find(isFree), isLit = rows.filter((row) => map.isLit[row]).length > rows.length / 4;
-      if (spot) taken.push({ ...spot, group, lines, font, kinds: classes({ unlit: !isLit, region: isRegion }) });
+      const hasHue = !isRegion && ["group", "level"].includes(map.coloring.kind);
+      const color = hasHue ? blend(map.coloring.ofNode(group.node), "#000000", 0.55) : "";
+      if (spot) taken.push({ ...spot, group, lines, font, color, kinds: classes({ unlit: !isLit, region: isRegion }) });
     }
     this.boxes = taken.slice(1);
-    update("names", this.boxes.map(({ left, top, width, height, lines, font, kinds }) => html("span", {
-      class: kinds, style: `translate:${left}px ${top}px;width:${width}px;height:${height}px;font:${font}`,
+    update("names", this.boxes.map(({ left, top, width, height, lines, font, color, kinds }) => html("span", {
+      class: kinds, style: `translate:${left}px ${top}px;width:${width}px;height:${height}px;font:${font};color:${color}`,
     }, lines.join("\n"))));
   }
 

@@ -25,7 +25,7 @@ class Panel {
 
     const size = counted(rows.length, "row"), kind = picked ? "Selection" : isRoot ? "Whole tree" : "Branch";
     const mixes = labellings.map((labelling) => (picked ? labelling.mix(rows) : labelling.branchMix(tree, node)));
-    byId("branch-name").textContent = other ? `${group.name} and ${other.name}` : isRow ? rowCaption(node) : group?.name ?? `${kind}: ${size}`;
+    byId("branch-name").textContent = other ? `${group.name}\nagainst ${other.name}` : isRow ? rowCaption(node) : group?.name ?? `${kind}: ${size}`;
     byId("branch-facts").replaceChildren(...this.facts(size, mixes).map((fact, at, all) =>
       html("span", {}, at + 1 < all.length ? `${fact} · ` : fact)));
     const focused = byId("details").contains(document.activeElement) && document.activeElement.id;
@@ -115,9 +115,10 @@ class Panel {
 
   // Where to begin with the corrections.
   leastStable() {
+    const { size } = this.outline.tree;
     const rated = [...this.outline.named.values()].flat().filter(({ facts }) => typeof facts?.stability === "number" && facts.stability < 1);
     return this.section("doubtful", "The least stable groups", ["Group", "Stability"],
-      rated.sort((a, b) => a.facts.stability - b.facts.stability),
+      rated.sort((a, b) => a.facts.stability - b.facts.stability || size[b.node] - size[a.node]),
       (group) => this.bar(this.groupButton(group), [0, group.facts.stability], DARK, [group.facts.stability.toFixed(2)]));
   }
 

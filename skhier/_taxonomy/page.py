@@ -35,7 +35,7 @@ def write_explorer(
     title: str,
 ) -> str:
     """Return the page, and write it to ``path`` if one is given."""
-    markers = list(map(marker_table, contents.table["markers"], contents.table["shares"]))
+    markers = readable_markers(contents)
     parts = TaxonomyParts(
         groups=_list_groups(contents, markers),
         edits_header={"format": "skhier-edits", "version": 1, "taxonomy": contents.fingerprint},
@@ -62,6 +62,14 @@ def write_explorer(
         no_map=no_map,
         parts=parts,
     )
+
+
+def readable_markers(contents: Contents) -> list[pd.DataFrame]:
+    """Return each group's markers, without an embedding's dimensions if any view has names."""
+    tables = list(map(marker_table, contents.table["markers"], contents.table["shares"]))
+    sources = contents.store.sources if isinstance(contents.store, Store) else []
+    views = [source.view for source in sources if source.legibility.any()]
+    return [table[table["view"].isin(views)] for table in tables] if views else tables
 
 
 def features_by_rank(markers: Iterable[pd.DataFrame]) -> list[tuple[str, str]]:

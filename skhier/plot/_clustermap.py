@@ -19,9 +19,9 @@ from .._input.pairing import find_rows
 from .._input.parameters import check_integer
 from .._input.validation import as_numbers, as_views
 from .._input.views import Views
-from .._taxonomy.describing import Store, compare_groups, marker_table, marker_values
+from .._taxonomy.describing import Store, compare_groups, marker_values
 from .._taxonomy.describing.sources import count_words, read_sources
-from .._taxonomy.page import features_by_rank
+from .._taxonomy.page import features_by_rank, readable_markers
 from .._tree.convert import as_dendrogram
 from .._tree.dendrogram import Dendrogram
 from ._coloring import chosen_cut
@@ -97,7 +97,8 @@ def clustermap(
         groups, captions = places, caption_groups(table, 36)
         shown = table[table["level"] <= level].sort_values("size", ascending=False, kind="stable")
         texts = contents.texts and [text or "" for text in contents.texts]
-        markers = list(map(marker_table, shown["markers"], shown["shares"]))
+        tables = readable_markers(contents)
+        markers = [tables[place] for place in shown.index]
     else:
         groups = tree.cut(chosen_cut(model, None, n_clusters) or tree.rank_cuts(1)[0])
         captions = [f"group {g}  ({size:,})" for g, size in enumerate(np.bincount(groups))]

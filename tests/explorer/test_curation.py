@@ -173,7 +173,7 @@ def test_comparing_two_groups_shows_what_tells_them_apart(visit, planted):
     rows = np.flatnonzero(levels["kind"] == "cats 2")
     page.mouse.click(*spot(page, int(rows[points[rows].sum(axis=1).argmax()])))
     page.keyboard.up("Shift")
-    expect(page.locator("#branch-name")).to_have_text("ants 0 and cats 2")
+    expect(page.locator("#branch-name")).to_have_text("ants 0 against cats 2")
 
 
 def test_in_a_notebook_edits_work_and_the_page_says_that_it_cannot_keep_them(visit, planted):

@@ -110,6 +110,17 @@ def test_typical_rows_show_their_texts(visit):
     assert page.locator("#typical q").all_text_contents() == group["typical_texts"]
 
 
+def test_words_take_the_place_of_an_embeddings_dimensions(visit):
+    kinds = np.arange(60) % 3
+    X = 5 * np.eye(8)[kinds] + np.random.default_rng(0).normal(size=(60, 8))
+    texts = np.array(["red apple", "blue whale", "green frog"])[kinds]
+    page = visit(Taxonomy(MHC()).fit(X, levels=kinds, texts=texts).to_html(coordinates=False))
+    page.locator(".row").first.click()
+    markers = set(table(page, "markers"))
+    assert markers
+    assert markers <= {*" ".join(texts).split(), *texts}
+
+
 def test_a_taxonomy_of_version_0_2_gets_a_page(visit):
     taxonomy = skhier.load(Path(__file__).parents[1] / "saved/format_2/Taxonomy.skhier")
     assert sorted(shown(visit(taxonomy.to_html()), "name")) == sorted(taxonomy.groups_["name"])
