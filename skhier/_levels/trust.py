@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.cluster.hierarchy import ward
 from sklearn.metrics import euclidean_distances
 
 from .communities import find_communities, link_rows
@@ -58,7 +59,8 @@ def rate_levels(
         is_new = np.isnan(separation[groups])
         separation[groups[is_new]] = _measure_separation(points, labels, np.flatnonzero(is_new))
     members = _indicator(levels.T, n_groups).sign()
-    stability = np.mean([_comes_back(members, found) for found in subsamples.communities], axis=0)
+    runs = [_comes_back(members, found, points) for found in subsamples.communities]
+    stability = np.mean(runs, axis=0)
     return separation, np.where(np.isnan(separation), np.nan, stability)
 
 
@@ -69,12 +71,25 @@ def _indicator(partitions: np.ndarray, n_groups: int) -> sparse.csr_array:
     return sparse.csr_array(entries, (n_groups, partitions.shape[1]))
 
 
-def _comes_back(members: sparse.csr_array, partitions: np.ndarray) -> np.ndarray:
+def _comes_back(
+    members: sparse.csr_array, partitions: np.ndarray, points: np.ndarray
+) -> np.ndarray:
+    """Whether some community of one subsample matches each group."""
     is_in, counts = partitions[0] >= 0, partitions.max(axis=1).astype(np.intp) + 1
     numbered = np.where(is_in, partitions + (np.cumsum(counts) - counts)[:, None], -1)
     communities = _indicator(numbered, counts.sum())
-    shared = (members @ communities.T).tocoo()
-    unions = (members @ is_in)[shared.row] + communities.sum(axis=1)[shared.col] - shared.data
+    sizes = communities.sum(axis=1)
+    # No community spans two pieces of the graph, so Ward's linkage goes on from the coarsest.
+    coarsest = np.flatnonzero(sizes)[np.flatnonzero(sizes) >= counts[:-1].sum()]
+    joined = sparse.eye_array(len(sizes), format="csr")
+    if len(coarsest) > 2:
+        merges = ward(communities[coarsest] @ points / sizes[coarsest, None])
+        branches = list(np.eye(len(coarsest), dtype=np.float32))
+        for left, right in merges[:-1, :2].astype(np.intp):
+            branches.append(branches[left] + branches[right])
+        joined = sparse.vstack([joined, sparse.csr_array(np.array(branches)) @ joined[coarsest]])
+    shared = (members @ communities.T @ joined.T).tocoo()
+    unions = (members @ is_in)[shared.row] + (joined @ sizes)[shared.col] - shared.data
     return np.isin(np.arange(members.shape[0]), shared.row[shared.data >= _SAME_GROUP * unions])
 
 

@@ -18,6 +18,14 @@ def test_blobs_are_separate_and_stable_and_arbitrary_parts_of_one_are_not():
     assert groups.loc["right", "stability"] < 0.2
 
 
+def test_a_family_of_groups_that_share_no_neighbours_is_stable():
+    rng, kinds = np.random.default_rng(0), np.arange(600) % 12
+    X = rng.normal(40 * rng.normal(size=(3, 8))[kinds % 3] + 8 * rng.normal(size=(12, 8))[kinds])
+    subsamples = trust.cluster_subsamples(draw_sample(X))
+    assert trust.rate_levels(subsamples, X, kinds[:, None] % 3)[1].min() == 1
+    assert trust.rate_levels(subsamples, X, kinds[:, None] // 3)[1].max() == 0
+
+
 def test_random_parts_of_wide_noise_are_not_separate():
     X = np.random.default_rng(0).normal(size=(60, 100)).astype(np.float32)
     subsamples = trust.cluster_subsamples(draw_sample(X))
@@ -25,8 +33,10 @@ def test_random_parts_of_wide_noise_are_not_separate():
 
 
 def test_stability_counts_the_subsamples_that_hold_a_match():
-    X, y = make_blobs(200, 4, centers=6, cluster_std=3, random_state=0)
+    X, y = make_blobs(200, 4, centers=6, cluster_std=4, random_state=0)
     subsamples, levels = trust.cluster_subsamples(draw_sample(X)), np.column_stack([y // 3, 2 + y])
+    # With the whole subsample as the coarsest community, Ward's linkage has nothing to add.
+    subsamples.communities[:, -1] = subsamples.communities[:, -1].clip(max=0)
     expected = np.zeros(8)
     for group in range(8):
         for partitions in subsamples.communities:
