@@ -39,7 +39,8 @@ class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstima
     Parameters
     ----------
     n_clusters : int or "auto", default=2
-        The number of groups in ``labels_``. It never changes the tree.
+        The number of groups in ``labels_``. It never changes the tree. "auto" takes the level that
+        ``Taxonomy(depth=1)`` finds, which may be one group, and need not be a straight cut.
     method : {"auto", "fast", "paper"}, default="auto"
         "paper" is the published route with the published settings. It takes minutes where "fast"
         takes seconds, and gives less pure trees. "auto" is "fast", unless a setting is given that
@@ -181,6 +182,7 @@ class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstima
     """
 
     _removes_batches = _fills_absent = _fits_in_blocks = True
+    _routes = ROUTES  # an ablation's subclass has its own
     # With scikit-learn's metadata routing on, a search hands these on without being told.
     __metadata_request__fit: ClassVar = {"known": True, "comparisons": True}
 
@@ -279,7 +281,10 @@ class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstima
             names in categorical columns: each fold then uses the judgments about its own rows.
         """
         with self._fitting() as twin:
-            twin._fit(twin._check_fit_views(X), known, comparisons)
+            views = twin._check_fit_views(X)
+            twin._fit(views, known, comparisons)
+            twin._is_guided_ = known is not None or comparisons is not None
+            twin._pick_level(views, twin._vectors_)
         return self
 
     def transform(self, X: Any) -> np.ndarray:
@@ -327,7 +332,7 @@ class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstima
         rows = Rows(
             components, presence_of(views).T, priors_of(views), distinct, classes, judgments
         )
-        learned = ROUTES[settings.method].run(rows, settings, cached, rng)
+        learned = self._routes[settings.method].run(rows, settings, cached, rng)
 
         support = view_support(learned.merges.children, components, views.mask)
         self._set_tree(learned.merges, views.row_names, views.view_names, support)

@@ -6,17 +6,15 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy import optimize, sparse
-from scipy.special import expit
+from scipy import optimize
 
 from .._input.judgments import check_comparisons, check_range
 from .._reduction import principal_axes
+from .._reduction.ordinal import DIMENSIONS, Questions, ordinal_loss
 
-# Dimensions that the judgments may add. The prior empties those that they do not need.
-_N_AXES = 10
 # Prior deviations of the linear map's entries, and of a judged row's own offsets. Higher values
 # follow few judgments further, and also their noise.
-_MAP_DEVIATION, _OFFSET_DEVIATION = 0.5, 0.3
+_MAP_DEVIATION, _OFFSET_DEVIATION = 0.8, 0.45
 # Steps of L-BFGS. More matter only with hundreds of judgments for each row.
 _MOST_STEPS = 100
 
@@ -64,39 +62,36 @@ def embed_judgments(vectors: np.ndarray, quadruplets: np.ndarray) -> np.ndarray:
     """Return points whose distances explain the judgments, with the vectors as their prior.
 
     Row i with vector v gets the point (s v, v A + r_i). The map A carries the judgments over to
-    all rows, and the offset r_i, which only judged rows have, holds what the features miss. A pair
-    is called the closer one with probability expit(the other's squared distance minus its own), as
-    in stochastic triplet embedding (van der Maaten and Weinberger, 2012,
-    https://doi.org/10.1109/MLSP.2012.6349720). log(s^2), A and r have Gaussian priors, and take
-    their most probable values. A step is linear in the judgments.
+    all rows, and the offset r_i, which only judged rows have, holds what the features miss.
+    log(s^2), A and r have Gaussian priors, and take their most probable values under
+    ``ordinal_loss``. A step is linear in the judgments.
     """
     centred = vectors - vectors.mean(axis=0)
     centred /= max(np.linalg.norm(centred) / len(centred) ** 0.5, 1e-6)
     judged, places = np.unique(quadruplets.ravel(), return_inverse=True)
     features, width = centred[judged].astype(np.float64), centred.shape[1]
-    subtract, closer, farther = _distinct_pairs(places.reshape(-1, 2), len(judged))
-    n_pairs = subtract.shape[0]
-    feature_distances = sum((subtract @ column) ** 2 for column in features.T)
+    keys, pairs = np.unique(np.sort(places.reshape(-1, 2)) @ [len(judged), 1], return_inverse=True)
+    first, second = np.divmod(keys, len(judged))
+    questions = Questions(
+        np.column_stack([first, second]), pairs[::2], pairs[1::2], np.ones(len(quadruplets))
+    )
+    feature_distances = sum((column[first] - column[second]) ** 2 for column in features.T)
 
     def unpack(flat: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-        rows = flat[1:].reshape(-1, _N_AXES)
+        rows = flat[1:].reshape(-1, DIMENSIONS)
         return np.exp(flat[0]), _MAP_DEVIATION * rows[:width], _OFFSET_DEVIATION * rows[width:]
 
     def loss_and_gradient(flat: np.ndarray) -> tuple[float, np.ndarray]:
         weight, mapping, offsets = unpack(flat)
-        gaps = subtract @ (features @ mapping + offsets)
-        distances = weight * feature_distances + np.einsum("ij,ij->i", gaps, gaps)
-        excess = distances[closer] - distances[farther]
-        doubts = expit(excess)
-        by_pair = np.bincount(closer, doubts, n_pairs) - np.bincount(farther, doubts, n_pairs)
-        by_row = subtract.T @ (2 * by_pair[:, None] * gaps)
+        floors = 1 + weight * feature_distances
+        loss, by_row, by_pair = ordinal_loss(features @ mapping + offsets, floors, questions)
         by_axis = np.vstack([_MAP_DEVIATION * (features.T @ by_row), _OFFSET_DEVIATION * by_row])
         gradient = np.append(weight * (by_pair @ feature_distances), by_axis)
-        return np.logaddexp(0, excess).sum() + flat @ flat / 2, gradient + flat
+        return loss + flat @ flat / 2, gradient + flat
 
     # All zeros is a saddle point, so the map starts at the principal axes, and the offsets off 0.
-    start = np.random.default_rng(0).normal(0, 0.01, (width + len(judged), _N_AXES))
-    axes = principal_axes(centred, np.zeros(width), _N_AXES)[1]
+    start = np.random.default_rng(0).normal(0, 0.01, (width + len(judged), DIMENSIONS))
+    axes = principal_axes(centred, np.zeros(width), DIMENSIONS)[1]
     start[:width, : axes.shape[1]] = axes
     options = {"maxiter": _MOST_STEPS}
     found = optimize.minimize(
@@ -106,11 +101,3 @@ def embed_judgments(vectors: np.ndarray, quadruplets: np.ndarray) -> np.ndarray:
     added = centred @ mapping.astype(np.float32)
     added[judged] += offsets
     return np.hstack([np.float32(weight**0.5) * centred, added])
-
-
-def _distinct_pairs(pairs: np.ndarray, n: int) -> tuple[sparse.csr_array, np.ndarray, np.ndarray]:
-    """Return the matrix that subtracts the rows of each distinct pair, and each judgment's two."""
-    keys, numbers = np.unique(np.sort(pairs, axis=1) @ [n, 1], return_inverse=True)
-    ends = np.column_stack(np.divmod(keys, n)).ravel()
-    parts = np.tile([1.0, -1.0], len(keys)), ends, 2 * np.arange(len(keys) + 1)
-    return sparse.csr_array(parts, (len(keys), n)), numbers[::2], numbers[1::2]

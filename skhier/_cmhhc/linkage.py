@@ -6,10 +6,12 @@ import numpy as np
 from scipy import sparse
 
 from .._input.matrices import averaging_matrix
+from .._neighbors import nearest_neighbors
 from .._tree.across import sum_across
 from .._tree.assemble import raise_to_children
+from .._tree.coarsening import coarsen
 from .._tree.merges import reorder_merges, sum_from_root
-from .coarsening import coarsen
+from .graph import neighbor_graph
 
 # The top of the tree is exact over one cluster for this many rows, within these numbers of
 # clusters. More clusters cost cubic time and gain little.
@@ -47,8 +49,13 @@ def manifold_linkage(graph: sparse.csr_array, vectors: np.ndarray) -> Linkage:
     each row's mean is subtracted, which keeps rows that resemble everything from drawing classes
     together. The graph is first coarsened to at most 1,000 clusters, so the time is linear.
     """
+
+    def link_means(cluster_of: np.ndarray) -> sparse.csr_array:
+        means = averaging_matrix(cluster_of) @ vectors
+        return neighbor_graph(nearest_neighbors(means, min(5, len(means) - 1))[0]) * 1e-3
+
     n = len(vectors)
-    coarse = coarsen(graph, vectors, int(np.clip(n // _ROWS_A_CLUSTER, *_DENSE_CLUSTERS)))
+    coarse = coarsen(graph, int(np.clip(n // _ROWS_A_CLUSTER, *_DENSE_CLUSTERS)), link_means)
     sizes, edges = np.bincount(coarse.cluster_of), coarse.graph.toarray().astype(np.float64)
     means = averaging_matrix(coarse.cluster_of) @ vectors
     cosines, shares = means @ means.T, sizes / n

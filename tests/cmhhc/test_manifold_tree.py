@@ -7,12 +7,14 @@ from scipy.spatial.distance import cdist, squareform
 from scipy.stats import zscore
 from sklearn.datasets import load_digits, make_moons
 from sklearn.metrics import adjusted_rand_score
+from sklearn.preprocessing import normalize
 
 from skhier import CMHHC, dendrogram_purity_score
-from skhier._cmhhc import coarsening
-from skhier._cmhhc.graph import neighbor_graph
+from skhier._cmhhc.graph import neighbor_graph, smooth
 from skhier._cmhhc.linkage import average_linkage, manifold_linkage
 from skhier._cmhhc.structure import excess_clustering, reliability
+from skhier._tree import coarsening
+from skhier._tree.convert import as_dendrogram
 from skhier.datasets import make_nested_views
 from tests.metrics.naive_trees import branches
 
@@ -57,7 +59,7 @@ def test_the_tree_is_average_linkage_on_the_manifold_similarity(vectors):
 
 def test_coarsening_sums_the_graph_over_the_branches_that_it_makes(vectors):
     neighbors = neighbors_of(vectors, 8)
-    coarse = coarsening.coarsen(neighbor_graph(neighbors), vectors, 20)
+    coarse = coarsening.coarsen(neighbor_graph(neighbors), 20)
     members = np.eye(20)[coarse.cluster_of]
     expected = members.T @ naive_graph(neighbors) @ members
     np.testing.assert_allclose(coarse.graph.toarray(), expected, rtol=1e-4)
@@ -68,11 +70,25 @@ def test_coarsening_sums_the_graph_over_the_branches_that_it_makes(vectors):
 
 
 @pytest.mark.parametrize("partners", [np.arange(300) ^ 1, np.r_[1, np.zeros(299, int)]])
-def test_coarsening_takes_few_rounds_on_pieces_and_on_a_star(vectors, partners, monkeypatch):
+def test_coarsening_takes_few_rounds_on_pieces_and_on_a_star(partners, monkeypatch):
     rounds, contract = [], coarsening._contract
     monkeypatch.setattr(coarsening, "_contract", lambda *a: rounds.append(1) or contract(*a))
-    assert len(coarsening.coarsen(neighbor_graph(partners[:, None]), vectors, 5).nodes) == 5
+    assert len(coarsening.coarsen(neighbor_graph(partners[:, None]), 5).nodes) == 5
     assert len(rounds) < 40
+
+
+def test_a_graph_of_many_pieces_is_joined_by_their_means():
+    rng, y = np.random.default_rng(0), np.arange(1600) // 400
+    rows = normalize(np.eye(4)[y] + 0.1 * rng.normal(size=(1600, 4))).astype(np.float32)
+    pairs = neighbor_graph((np.arange(1600) ^ 1)[:, None])
+    assert dendrogram_purity_score(y, as_dendrogram(manifold_linkage(pairs, rows).children)) > 0.99
+
+
+def test_smoothing_adds_the_mean_of_the_neighbours_by_their_copies(vectors):
+    neighbors, copies = neighbors_of(vectors, 6), np.arange(300, dtype=np.float32) % 3 + 1
+    step = normalize(naive_graph(neighbors), "l1") + np.eye(300)
+    found = smooth(vectors, neighbor_graph(neighbors), copies)
+    np.testing.assert_allclose(found, normalize(step * copies @ vectors), atol=1e-5)
 
 
 def test_noise_is_told_from_structure():
