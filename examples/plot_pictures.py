@@ -7,9 +7,10 @@ views are the top and the bottom half of each image.
 """
 
 # %%
+import numpy as np
 from sklearn.datasets import load_digits
 
-from skhier import CMHHC, plot
+from skhier import CMHHC, Taxonomy, plot
 
 digits = load_digits()
 halves = {"top": digits.images[:, :4], "bottom": digits.images[:, 4:]}
@@ -43,7 +44,23 @@ ax = plot.subtree(model, halves, node=branch, labels=digits.target)
 ax = plot.loss_curves(model)
 
 # %%
+# Named groups
+# ------------
+# A taxonomy can keep groups that you already have. These are ten branches of the tree, each named
+# after its commonest digit.
+groups = tree.cut(10)
+commonest = [np.bincount(digits.target[groups == group]).argmax() for group in range(10)]
+names = [f"branch {group}, mostly {digit}s" for group, digit in enumerate(commonest)]
+taxonomy = Taxonomy(tree).fit(views, levels=np.array(names)[groups])
+ax = plot.data_map(taxonomy)
+
+# %%
+# Every row beside the tree
+# -------------------------
+figure = plot.clustermap(taxonomy, views, labels={"digit": digits.target}, n_features=30)
+
+# %%
 # The explorer
 # ------------
 # Try it here. With a path as its first argument, ``to_html`` writes the same page to a file.
-tree.to_html(labels=digits.target, n_clusters=10, title="Digits")
+taxonomy.to_html(labels={"digit": digits.target}, title="Digits")

@@ -95,9 +95,7 @@ def measure(browser, file):
     return costs
 
 
-if __name__ == "__main__":
-    parse_arguments(__doc__, ["all"])
-    taxonomy, points, labels = simulate()
+def time_the_page(taxonomy, points, labels):
     with TemporaryDirectory() as folder, sync_playwright() as playwright:
         file = Path(folder) / "taxonomy.html"
         taxonomy.to_html(file, labels=labels, coordinates=points)
@@ -105,3 +103,19 @@ if __name__ == "__main__":
         costs, megabytes = measure(browser, file), file.stat().st_size / 1e6
     rows = [[action, *(f"{1000 * s:,.0f}" for s in cost)] for action, cost in costs.items()]
     write_table("explorer", [f"100,000 rows, {megabytes:.1f} MB", "CPU, ms", "clock, ms"], rows)
+
+
+def time_the_writing(taxonomy, points, labels):
+    rows = []
+    for name, coordinates in [("given coordinates", points), ("the default t-SNE", None)]:
+        start = time.process_time()
+        taxonomy.to_html(labels=labels, coordinates=coordinates)
+        rows.append([f"with {name}", f"{time.process_time() - start:.0f}"])
+    write_table("explorer-writing", ["`to_html` of 100,000 rows", "CPU, s"], rows)
+
+
+if __name__ == "__main__":
+    parts = {"page": time_the_page, "writing": time_the_writing}
+    chosen, simulated = parse_arguments(__doc__, parts).only, simulate()
+    for part in chosen:
+        parts[part](*simulated)

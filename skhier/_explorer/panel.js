@@ -4,7 +4,7 @@ const FIRST_ITEMS = 10; // of a long list; each "Show more" lists ten times as m
 const MEASURES = {
   separation: "How clearly the group stands apart from its siblings. Near 0, it is a slice of a continuum.",
   stability: "The share of subsamples of the rows in which the group comes back.",
-  support: "How well the group's rows are found again when they are held out and placed as new ones.",
+  support: "How well the group's rows are found again when they are held out and placed as new ones: support in groups_.",
 };
 
 class Panel {
@@ -110,7 +110,7 @@ class Panel {
   measures(facts) {
     const known = Object.keys(MEASURES).filter((name) => typeof facts?.[name] === "number");
     return this.section("measures", "How far to trust it", ["Measure", "Value"], known, (name) =>
-      this.bar(name, [0, clamp(facts[name], 0, 1)], DARK, [facts[name].toFixed(2)], MEASURES[name]));
+      this.bar(name === "support" ? "held-out F1" : name, [0, clamp(facts[name], 0, 1)], DARK, [facts[name].toFixed(2)], MEASURES[name]));
   }
 
   // Where to begin with the corrections.

@@ -64,7 +64,7 @@ def data_map(
     """
     contents, level, places = read_level(taxonomy, level)
     groups, group_of = np.unique(places, return_inverse=True)
-    codes, classes = group_of, []
+    codes, classes = group_of, list[str]()
     if labels is not None:
         codes, classes = encode_labels(labels, len(places), contents.tree.names)
     colors = to_rgba_array([*palette(codes.max() + 1), GREY])
@@ -112,7 +112,8 @@ def _place_names(
         own = pixels[group_of == group][:_SAMPLED_ROWS]
         anchor = own[np.sqrt(cdist(own, own)).sum(axis=1).argmin()]
         text = ax.text(
-            *to_data(anchor),
+            0,
+            0,
             textwrap.fill(names[group], 18, break_on_hyphens=False),
             ha="center",
             va="center",
@@ -123,7 +124,7 @@ def _place_names(
             in_layout=False,
             **literal(),
         )
-        half = text.get_window_extent().size / 2 + em / 5
+        half = np.divide(text.get_window_extent().size, 2) + em / 5
         spots = np.vstack([anchor, grid])
         is_free, (x, y) = ((spots - half >= low) & (spots + half <= high)).all(axis=1), spots.T
         for (left, bottom), (right, top) in boxes + np.array([-half, half]):
@@ -137,7 +138,7 @@ def _place_names(
         covers = cdist(spots[near] / half, pixels[sample] / half, "chebyshev") < 1
         hidden = covers @ (len(points) / len(sample) / counts[group_of[sample]])
         spot = spots[near[np.argmin(away[near] + 6 * hidden)]]
-        text.set_position(to_data(spot))
+        text.set_position(tuple(to_data(spot)))
         boxes = np.concatenate([boxes, [[spot - half, spot + half]]])
         if np.hypot(*(anchor - (edge := anchor.clip(spot - half, spot + half)))) > em:
             lines[group] = to_data([anchor, edge])

@@ -115,7 +115,7 @@ def _draw_branches(ax: Axes, tree: Dendrogram, is_open: np.ndarray, coloring: Co
 
     elbows = np.column_stack([x[nodes], y[nodes], x[nodes], y[parents], x[parents], y[parents]])
     kept = distinct_rows(elbows[:, [0, 1, 4, 5]] / ([n, top_height(tree)] * 2), _GRID)
-    # Lines thin out with their branch, so that stray leaves do not hide the main structure.
+    # Lines thin out with their branch, so that single leaves do not hide the main structure.
     widths = np.clip(1.1 * (layout.sizes[nodes[kept]] * MOST_NAMES / n) ** 0.25, 0.3, 1.1)
     lines = list(elbows[kept].reshape(-1, 3, 2))
     ax.add_collection(LineCollection(lines, colors=coloring.of(nodes[kept]), linewidths=widths))

@@ -49,7 +49,8 @@ def test_a_group_is_found_by_a_marker_and_explains_itself(visit, fitted, tmp_pat
     group, members = finest_groups(taxonomy).iloc[1], taxonomy.labels_ == 1
     find(page, group["path"])
     expect(page.locator("#branch-name")).to_have_text(group["name"])
-    measures = group[["separation", "stability", "support"]].to_dict()
+    measures = group[["separation", "stability", "support"]].rename({"support": "held-out F1"})
+    measures = measures.to_dict()
     assert table(page, "measures") == pytest.approx(measures, abs=0.0056)
     markers = {f"{f}  {view}": d for view, found in group["markers"].items() for f, d in found}
     assert len(markers) >= 2
