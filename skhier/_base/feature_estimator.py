@@ -80,8 +80,8 @@ class FeatureTreeEstimator(ViewsMixin, TreeEstimator):
         No parameter changes the neighbours, so it compares settings and estimators on the same
         ``X``. Of more than 2,000 rows a fixed sample is scored.
 
-        It agrees only weakly with purity, at a rank correlation of about 0.2 across settings. It
-        weeds out bad settings, but its choice is on average no better than the default.
+        It agrees only weakly with purity: it weeds out bad settings, but a search for the best one
+        needs labels.
 
         Parameters
         ----------
