@@ -98,7 +98,7 @@ class _BoundPurity:
     def __init__(self, labels: Any) -> None:
         # A search turns a scorer's error into NaN, so find what can be found now.
         values = list(labels.values()) if isinstance(labels, dict) else labels
-        values = values.to_numpy() if is_table(values) else values
+        values = np.asarray(values) if is_table(values) else values
         if (read_levels(values, 0 if values is None else len(values), None, "labels") < 0).all():
             raise ValueError("labels holds no label: every entry is None, NaN or empty.")
         self.labels = labels
