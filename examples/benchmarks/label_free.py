@@ -1,56 +1,51 @@
-"""How well ``score``, which needs no labels, ranks ten varied settings of CMHHC."""
+"""What a search over ``k_pos`` and ``k_neg`` moves, and whether it can do without labels."""
 
-from tempfile import TemporaryDirectory
+from functools import partial
+from itertools import product
 
 import numpy as np
-from harness import load_set, parse_arguments, write_table
+from harness import parse_arguments, write_table
+from measures import CHOOSING, load_taxonomy
 from scipy.stats import spearmanr
+from suite import cmhhc, grid_array, purity, remember
 
-from skhier import CMHHC, dendrogram_purity_score
-
-TAXONOMIES = "anuran citeseq_adt flow_gating newsgroups patchseq_m1 rrna16s teaseq"
-SETS = ["3sources", "bbcsport", "handwritten", "msrc_v1", "prokaryotic", "extra/optdigits"]
-SETS += [f"taxonomies/{name}" for name in TAXONOMIES.split()]
 N_ROWS = 600
-SETTINGS = [
-    {},
-    {"k_pos": 4},
-    {"k_pos": 60},
-    {"k_neg": 20, "metric_size": 24},
-    {"fusion": (1, 0, 0)},
-    {"fusion": (0, 0, 1)},
-    {"fusion": (1, 1, 1), "smoothing": 0.9},
-    {"metric_size": 8},
-    {"n_components": 8},
-    {"scaling": "none"},
-]
+GRID = list(product((5, 15, 45), (20, 60, 200)))
+DEFAULT = GRID.index((15, 200))
 
 
+def meeting_sizes(tree, pairs):
+    return tree.sizes[tree.lowest_common_ancestors(*pairs)] / tree.n_leaves
+
+
+@remember
 def measure(folder, name):
-    """Return the level purity and the score of each setting."""
-    views, y = load_set(folder, name)
-    with np.load(folder / f"{name}.npz") as stored:
-        levels = stored.get("levels", y)
-    rows = np.random.default_rng(0).permutation(len(y))[:N_ROWS]
-    views = [np.nan_to_num(view[rows].astype(np.float32)) for view in views]
-    with TemporaryDirectory() as cache:
-        common = {"memory": cache, "random_state": 0, "device": "cpu"}
-        models = [CMHHC(**common, **setting).fit(views) for setting in SETTINGS]
-    return [dendrogram_purity_score(levels[rows], m) for m in models], [
-        m.score(views) for m in models
-    ]
+    """Each setting's level purity, its ``score``, and its tree's agreement with a subsample's."""
+    views, levels = load_taxonomy(folder, name)
+    views, levels = [view[:N_ROWS] for view in views], levels[:N_ROWS]
+    n_kept = int(0.8 * len(levels))
+    pairs, runs = np.random.default_rng(0).integers(n_kept, size=(2, 20_000)), []
+    for k_pos, k_neg in GRID:
+        whole, part = (
+            cmhhc(0, k_pos=k_pos, k_neg=min(k_neg, n // 3)).fit([view[:n] for view in views])
+            for n in (len(levels), n_kept)
+        )
+        sizes = [np.log(meeting_sizes(model.dendrogram_, pairs)) for model in (whole, part)]
+        runs.append([purity(levels, whole), whole.score(views), np.corrcoef(sizes)[0, 1]])
+    return np.transpose(runs)
 
 
-def summarize(runs):
-    purities, scores = np.moveaxis(runs, 1, 0)
-    ranks = [spearmanr(*run)[0] for run in runs]
-    chosen = purities[np.arange(len(runs)), scores.argmax(axis=1)]
-    picks = purities.max(axis=1), chosen, purities[:, 0], purities
-    header = ["rank correlation", "chosen by labels", "chosen by `score`", "default", "at random"]
-    spread = f"{np.mean(ranks):.2f} ({min(ranks):.2f} to {max(ranks):.2f})"
-    write_table("label-free", header, [[spread, *(f"{100 * p.mean():.1f}" for p in picks)]])
+def search(folder):
+    purities, *criteria = np.moveaxis(grid_array(partial(measure, folder), CHOOSING), 1, 0)
+    rows = [["the labels", "1.00", f"{purities.max(axis=1).mean():.1f}"]]
+    for label, values in zip(("`score`", "agreement with a subsample"), criteria, strict=True):
+        rank = np.mean([spearmanr(*run)[0] for run in zip(purities, values, strict=True)])
+        chosen = purities[np.arange(len(purities)), values.argmax(axis=1)]
+        rows.append([label, f"{rank:.2f}", f"{chosen.mean():.1f}"])
+    rows.append(["the default", "", f"{purities[:, DEFAULT].mean():.1f}"])
+    rows.append(["the worst setting", "", f"{purities.min(axis=1).mean():.1f}"])
+    write_table("trees-search", ["chosen by", "rank correlation", "level purity"], rows)
 
 
 if __name__ == "__main__":
-    data = parse_arguments(__doc__, ["settings"]).data
-    summarize([measure(data, name) for name in SETS])
+    search(parse_arguments(__doc__, ["search"]).data)

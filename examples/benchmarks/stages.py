@@ -1,114 +1,94 @@
-"""What each stage of CMHHC adds, how much its counts matter, and the paper's own recipe."""
+"""What each stage of the default route is worth: the change in purity when it is taken out."""
 
-import sys
-from pathlib import Path
+from functools import partial
 
 import numpy as np
-import peers
-from harness import SEEDS, load_set, parse_arguments, write_table
-from suite import (
-    PAPER_SETS,
-    PUBLISHED,
-    TAXONOMIES,
-    cmhhc,
-    grid_array,
-    purity,
-    taxonomy_field,
-    taxonomy_tree,
-    taxonomy_views,
-    three_purities,
-    with_spread,
-)
+from harness import parse_arguments, write_table
+from hierarchies import load, measure
+from measures import CHOOSING, REPORTING, SETS
+from suite import CACHE, PAPER_SETS, over_grid, purity, remember
 
-sys.path.append(str(Path(__file__).parents[1]))
-from paper_recipe import paper_recipe
+from skhier import CMHHC
+from skhier._cmhhc.embedding import lift_height
+from skhier._cmhhc.fast import FAST, Stages, run_stages
+from skhier._cmhhc.linkage import Linkage, average_linkage
+from skhier._cmhhc.structure import weigh_components
+from skhier._input.matrices import averaging_matrix
+from skhier._tree.coarsening import coarsen
 
-NO_MINING = {"loss_weights": (0, 1, 0)}
-ABLATIONS = {
-    "default": {},
-    "no alignment": {"fusion": (0, 1, 5), "align_steps": 0},
-    "no mined metric or prototypes": NO_MINING,
-    "no similarity learning": None,
-    "`finetune_steps=60`": {"finetune_steps": 60},
-    "local moves, `disk_steps=1`": {"disk_steps": 1},
-    "and gradient steps, `disk_steps=100`": {"disk_steps": 100},
+
+def keep_all_components(components, present):
+    return weigh_components(components, present, fade=False)
+
+
+def mute_nothing(gains, *_):
+    return np.ones(len(gains))
+
+
+def only_centre(fused, *_):
+    width = fused.shape[1]
+    offset = np.append(-fused.mean(axis=0), lift_height(np.linalg.eigvalsh(np.cov(fused.T))))
+    return np.eye(width, width + 1, dtype="f4"), offset.astype("f4")
+
+
+def unchanged(first, *_):
+    return first
+
+
+def cosine_linkage(graph, vectors):
+    """Plain average linkage, over as many clusters as the manifold linkage has."""
+    n = len(vectors)
+    coarse = coarsen(graph, int(np.clip(n // 4, 600, 1000)))
+    means = averaging_matrix(coarse.cluster_of) @ vectors
+    top = average_linkage(means @ means.T, np.bincount(coarse.cluster_of))
+    nodes = np.append(coarse.nodes, np.arange(n + len(coarse.children), 2 * n - 1))
+    return Linkage(np.vstack([coarse.children, nodes[top]]), 0)
+
+
+# What stands in for each stage, or the parameters that turn it off. Those need several views.
+WITHOUT = {
+    "fading of noisy components": Stages(weigh_components=keep_all_components),
+    "weights of the views": lambda views: {"view_weights": [1] * len(views)},
+    "contrastive alignment": lambda views: {"fusion": (0, 1.5, 4), "align_steps": 0},
+    "correlated axes": lambda views: {"fusion": (1, 0, 4)},
+    "muting of private components": Stages(mute_private_components=mute_nothing),
+    "learned metric": Stages(learn_metric=only_centre),
+    "prototypes": Stages(pull_to_prototypes=unchanged),
+    "smoothing": Stages(smooth=unchanged),
+    "manifold similarity": Stages(manifold_linkage=cosine_linkage),
+    "joining of separated clusters": Stages(join_separated=unchanged),
 }
-COUNTS = {
-    "default": {},
-    "`k_pos=5`": {"k_pos": 5},
-    "`k_pos=40`": {"k_pos": 40},
-    "`k_neg=100`": {"k_neg": 100},
-}
-MAPPED_SETS = ("teaseq", "patchseq_m1", "hgdp", "clinc150")
-# The paper's choices for each set: epochs of alignment, triplets, tau_c, the disk's rate.
-PAPER_SETTINGS = {"coil20": (50, 90_000, 0.1, 1e-3), "bdgp": (10, 900_000, 0.05, 5e-4)}
 
 
-def measure(folder, name, seed, setting):
-    if setting is None:  # neither the mined metric nor the manifold similarity
-        views = taxonomy_views(folder, name)
-        tree = peers.cosine_average_linkage(cmhhc(seed, **NO_MINING).fit_transform(views))
-    else:
-        tree = taxonomy_tree(folder, name, seed, **setting)
-    return three_purities(taxonomy_field(folder, name, "levels"), tree)
+@remember
+def measure_loss(folder, name, stage):
+    """The purity that seed 0 loses without the stage, or NaN if the set has no use for it."""
+    (views, y), change = load(folder, name), WITHOUT[stage]
+    if len(views) == 1 and (callable(change) or change.mute_private_components is mute_nothing):
+        return np.nan
+    stages, parameters = (Stages(), change(views)) if callable(change) else (change, {})
 
+    class Ablated(CMHHC):
+        _routes = {"fast": FAST._replace(run=partial(run_stages, stages))}  # noqa: RUF012
 
-def run(folder, names, settings):
-    """Return the three purities, in an array of shape (settings, 3, sets, seeds)."""
-
-    def measure_all(name, seed):
-        return [measure(folder, name, seed, setting) for setting in settings]
-
-    return grid_array(measure_all, names, SEEDS).transpose(2, 3, 0, 1)
+    model = Ablated(random_state=0, device="cpu", memory=CACHE, **parameters).fit(views)
+    return measure(folder, name, 0) - purity(y, model.dendrogram_)
 
 
 def ablations(folder):
-    figures, rows = run(folder, TAXONOMIES, list(ABLATIONS.values())), []
-    for name, of_setting in zip(ABLATIONS, figures, strict=True):
-        changes = (of_setting - figures[0])[0].mean(axis=1)
-        extremes = [
-            f"{changes[i]:+.1f} {TAXONOMIES[i]}" for i in (changes.argmin(), changes.argmax())
-        ]
-        rows.append(
-            [
-                name,
-                *map(with_spread, of_setting.mean(axis=1)),
-                *(extremes if changes.any() else ["", ""]),
-            ]
+    names, rows = (*SETS, *PAPER_SETS), []
+    losses = over_grid(partial(measure_loss, folder), names, WITHOUT)
+    for stage in WITHOUT:
+        by_set = {n: losses[n, stage] for n in names if not np.isnan(losses[n, stage])}
+        means = (
+            np.mean([by_set[name] for name in group if name in by_set])
+            for group in (CHOOSING, REPORTING, PAPER_SETS)
         )
-    header = ["", "level", "balanced", "coarsest", "worst change", "best change"]
-    write_table("stages-ablations", header, rows)
-
-
-def counts(folder):
-    figures = run(folder, TAXONOMIES, list(COUNTS.values()))
-    rows = [[name, *map(with_spread, figures[:, 0, i])] for i, name in enumerate(TAXONOMIES)]
-    for i, kind in enumerate(("level", "balanced", "coarsest")):
-        rows.append([f"**mean {kind} purity**", *map(with_spread, figures[:, i].mean(axis=1))])
-    write_table("stages-counts", ["set", *COUNTS], rows)
-
-
-def learned_map(folder):
-    figures = run(folder, MAPPED_SETS, [{}, {"disk_init": "random"}])
-    rows = [[name, *map(with_spread, figures[:, 0, i])] for i, name in enumerate(MAPPED_SETS)]
-    write_table("stages-map", ["set", "default", '`disk_init="random"`'], rows)
-
-
-def recipe(folder):
-    rows = []
-    for name, settings in PAPER_SETTINGS.items():
-        views, y = load_set(folder, name)
-        model = paper_recipe(views, len(np.unique(y)), *settings)
-        model.set_params(n_init=1).fit(views)  # the paper takes the best of five
-        trees = model, peers.cosine_average_linkage(model.transform(views))
-        published = PUBLISHED["CMHHC"][PAPER_SETS.index(name)]
-        rows.append([name, published, *(f"{purity(y, t):.1f}" for t in trees)])
-    header = ["set", "published", "here", "average linkage on its vectors"]
-    write_table("stages-recipe", header, rows)
+        ends = (f"{(n := end(by_set, key=by_set.get))} {by_set[n]:+.1f}" for end in (max, min))
+        rows.append([stage, *(f"{mean:+.1f}" for mean in means), *ends])
+    header = ["stage", "choosing half", "reporting half", "the paper's four", "most", "least"]
+    write_table("trees-stages", header, rows)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (ablations, counts, learned_map, recipe)}
-    arguments = parse_arguments(__doc__, parts)
-    for part in arguments.only:
-        parts[part](arguments.data)
+    ablations(parse_arguments(__doc__, ["ablations"]).data)

@@ -16,33 +16,9 @@ from skhier import CMHHC, dendrogram_purity_score
 CACHE = os.environ.get("SKHIER_BENCHMARK_CACHE")
 remember = Memory(CACHE, verbose=0).cache
 
-TAXONOMIES = (
-    *("amazon", "anuran", "citeseq_adt", "clinc150", "flow_gating", "hgdp", "newsgroups"),
-    *("omniglot", "patchseq_m1", "rrna16s", "snare_cortex", "teaseq"),
-)
 FIRST_ROWS = slice(5000)
 
-# Purity in Lin et al. (IJCAI 2022), table 1.
 PAPER_SETS = ("mnist_usps", "bdgp", "coil20", "multi_fashion")
-PUBLISHED = {
-    "Ward": (80.38, 58.61, 80.81, 72.33),
-    "UFit": (21.67, 69.20, 55.41, 25.94),
-    "HypHC": (32.99, 31.21, 28.50, 25.65),
-    "MHC": (78.27, 89.14, 66.50, 54.81),
-    "CMHHC": (94.49, 91.53, 84.89, 96.25),
-}
-
-
-def other_sets(folder):
-    """Every set in the folder with labels and several views, but for the paper's."""
-
-    def is_multiview(path):
-        with np.load(path) as stored:
-            return {"view_1", "y"} <= set(stored.files)
-
-    return [
-        p.stem for p in sorted(folder.glob("*.npz")) if p.stem not in PAPER_SETS and is_multiview(p)
-    ]
 
 
 def taxonomy_field(folder, name, key):
@@ -87,12 +63,6 @@ def grid_array(work, *axes):
 def purity(labels, tree):
     """Dendrogram purity in percent."""
     return 100 * dendrogram_purity_score(labels, tree)
-
-
-def three_purities(levels, tree):
-    """Level purity, balanced purity at the finest level, and purity at the coarsest, in percent."""
-    balanced = 100 * dendrogram_purity_score(levels[:, -1], tree, average="macro")
-    return purity(levels, tree), balanced, purity(levels[:, 0], tree)
 
 
 def with_spread(values, digits=1):

@@ -17,8 +17,6 @@ _RIDGE, _LARGEST_RIDGE = 1.7, 0.04
 # What a pair of neighbours counts for, against a hard pair. At 0, a class with no more rows than
 # there are neighbours has only pairs that leave it. At 1, chance likenesses are learned.
 _EASY_WEIGHT = 0.15
-# The learned vectors keep this share of their variance. Less gives narrower, faster vectors.
-_KEPT_VARIANCE = 0.995
 
 
 def learn_metric(
@@ -75,7 +73,6 @@ def _narrow(
     whitened = points @ whitening
     variances, axes = np.linalg.eigh((whitened.T @ whitened).astype(np.float64) / len(points))
     variances, axes = variances[::-1].clip(0), axes[:, ::-1]
-    width = 1 + np.searchsorted(np.cumsum(variances), _KEPT_VARIANCE * variances.sum())
-    width = min(width, max(metric_size - 1, 1))
+    width = max(metric_size - 1, 1)
     scale = variances[:width].sum() ** -0.5
     return whitening @ axes[:, :width] * scale, lift_height(variances[:width]) * scale

@@ -27,7 +27,7 @@ _PRIVATE, _SHARED = 0.1, 0.4
 _MUTED = 0.005
 
 
-def weigh_components(components: np.ndarray, present: np.ndarray) -> np.ndarray:
+def weigh_components(components: np.ndarray, present: np.ndarray, fade: bool = True) -> np.ndarray:
     """Return (n_views, width) gains that undo the whitening and fade out unreliable components.
 
     A component with reliability r keeps the share r / (r + 0.15) of its variance. So the data set
@@ -43,7 +43,7 @@ def weigh_components(components: np.ndarray, present: np.ndarray) -> np.ndarray:
         if len(used) == 0:
             continue
         own = variances[used] ** (WHITENING / (2 - 2 * WHITENING))
-        if len(used) >= _FEWEST_SPLIT:
+        if fade and len(used) >= _FEWEST_SPLIT:
             reliable = reliability(points[:, used] * own)
             own *= np.sqrt(reliable / (reliable + _HALF_RELIABILITY))
         gains[view, 1 + used] = own

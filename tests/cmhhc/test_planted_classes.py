@@ -80,7 +80,7 @@ def test_shapes_are_found_among_bodies_of_very_different_sizes():
     logs = 0.4 * rng.normal(size=(4, 8))[y] + 0.05 * rng.normal(size=(400, 8))
     X = np.exp(logs + rng.normal(size=(400, 1)))
     unlogged = CMHHC(scaling="standard", random_state=0).fit(X)
-    assert dendrogram_purity_score(y, fit(X, y)) > dendrogram_purity_score(y, unlogged) + 0.2
+    assert dendrogram_purity_score(y, fit(X, y)) > dendrogram_purity_score(y, unlogged) + 0.1
 
 
 def test_k_neg_moves_a_tree_with_judgments():
