@@ -6,7 +6,7 @@ from scipy.special import xlogy
 _MOST_LEVELS = 5  # by default; more are hard to read
 # By default a level needs splits above it that are this many times as strong as those below, or
 # levels on either side whose numbers of groups differ by more than the second factor.
-CLEAR_DROP, _MOST_GROWTH = 1.8, 3
+CLEAR_DROP, _MOST_GROWTH = 1.8, 2
 
 
 def choose_cuts(
