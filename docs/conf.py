@@ -34,7 +34,8 @@ numpydoc_show_class_members = False
 sphinx_gallery_conf = {
     "examples_dirs": "../examples",
     "gallery_dirs": "gallery",
-    "ignore_pattern": r"(^|[\\/])(?!plot_)[^\\/]*$",
+    # Only plot_* is run. The example of topics needs a download, so it is only shown.
+    "ignore_pattern": r"(^|[\\/])(?!plot_|topics_)[^\\/]*$",
     "within_subsection_order": "FileNameSortKey",
     "download_all_examples": False,
     "show_signature": False,
@@ -44,7 +45,9 @@ sphinx_gallery_conf = {
 
 def link_to_the_gallery(app, page, source):
     """In the repository a link leads to an example's script, and on the site to its page."""
-    source[0] = re.sub(r"\(\.\./examples/(plot_\w+)\.py\)", r"(gallery/\1.rst)", source[0])
+    source[0] = re.sub(
+        r"\(\.\./examples/(plot_\w+|topics_\w+)\.py\)", r"(gallery/\1.rst)", source[0]
+    )
 
 
 def is_scikit_learns(app, what, name, member, skip, options):

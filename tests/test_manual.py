@@ -15,6 +15,7 @@ from skhier.datasets import make_nested_views
 
 REPOSITORY = Path(__file__).parents[1]
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+PAGES += [REPOSITORY / "CHANGELOG.md", *sorted((REPOSITORY / "docs/benchmarks").glob("*.md"))]
 EXAMPLES = REPOSITORY / "examples"
 
 
@@ -54,7 +55,7 @@ def test_links_lead_somewhere(page):
 
 def test_every_example_is_run_here_or_in_the_gallery():
     scripts = {path.name for path in EXAMPLES.glob("*.py") if not path.name.startswith("plot_")}
-    assert scripts == {"demo.py", "paper_recipe.py"}
+    assert scripts == {"demo.py", "paper_recipe.py", "topics_from_texts.py"}  # the last downloads
 
 
 def test_the_demo_saves_its_picture(tmp_path):

@@ -1,4 +1,4 @@
-"""Run every benchmark that needs only the data, one at a time, and rewrite docs/benchmarks.md."""
+"""Run every benchmark that needs only the data, one at a time, and rewrite docs/benchmarks/."""
 
 import subprocess
 import sys
@@ -7,24 +7,9 @@ from pathlib import Path
 from harness import parse_arguments
 
 SCRIPTS = (
-    "hierarchies",
-    "guidance",
-    "multiview",
-    "robustness",
-    "stages",
-    "label_free",
-    "hyphc",
-    "comparisons",
-    "studies",
-    "mixed_table",
-    "judgments",
-    "scale",
-    "larger_than_memory",
-    "neighbors",
-    "trees",
-    "explorer",
-    "taxonomy",
-    "files",
+    *("levels", "hierarchies", "stages", "label_free", "names", "new_rows", "guidance"),
+    *("curation", "explorer", "mixed_table", "files", "hyphc", "comparisons", "studies"),
+    *("judgments", "speed", "larger_than_memory", "neighbors", "trees"),
 )
 
 if __name__ == "__main__":
