@@ -1,4 +1,4 @@
-"""Time and memory of reading text tables of awkward shapes, beside pandas."""
+"""Time and memory of reading CSV files, beside pandas."""
 
 import tempfile
 import time
@@ -12,51 +12,53 @@ from harness import parse_arguments, write_table
 
 from skhier.io import load_views
 
-
-def numbers(n_rows, n_columns, **options):
-    values = np.random.default_rng(0).random((n_rows, n_columns)).round(4)
-    frame = pd.DataFrame(values).add_prefix("g").add_prefix("s", axis=0)
-    return frame.to_csv(index_label="name", **options)
+RNG = np.random.default_rng(0)
 
 
-def labelled(n_rows, first_label="a"):
-    rows = (f"s{k},{k}.5,{'ab'[k % 2] if k else first_label}\n" for k in range(n_rows))
-    return "name,x,class\n" + "".join(rows)
+def named(values):
+    return pd.DataFrame(values).add_prefix("g").add_prefix("s", axis=0).rename_axis("name")
+
+
+def counted(values):
+    return pd.DataFrame(values).add_prefix("g").assign(label=RNG.choice(["a", "b"], len(values)))
 
 
 TABLES = {
-    "n x 20 numbers": (20_000, lambda n: numbers(n, 20)),
-    "4 x n numbers": (60_000, lambda n: numbers(4, n)),
-    "n rows, one label of n characters": (20_000, lambda n: labelled(n, "w" * n)),
-    "n rows below a comment of n commas": (20_000, lambda n: f"# {',' * n}\n{labelled(n)}"),
+    "200,000 x 20, named rows": lambda: named(RNG.normal(size=(200_000, 20)).round(4)),
+    "100,000 x 20, every digit": lambda: named(RNG.normal(size=(100_000, 20))),
+    "20,000 x 200": lambda: named(RNG.normal(size=(20_000, 200)).round(4)),
+    "200,000 x 20, an index and labels": lambda: counted(RNG.normal(size=(200_000, 20)).round(4)),
+    "1,000 x 4,000 counts": lambda: named(RNG.poisson(0.5, (1000, 4000))),
 }
 
 
-def cpu_seconds(read, path, **options):
+def cpu_seconds(read, path):
     start = time.process_time()
-    read(path, **options)
-    return f"{time.process_time() - start:.2f}"
+    read(path)
+    return time.process_time() - start
 
 
-def peak_megabytes(path):
+def peak_megabytes(read, path):
     tracemalloc.start()
-    load_views(path)
+    read(path)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return f"{peak / 1e6:.0f}"
+    return peak / 1e6
 
 
 def rows(path):
-    for title, (smaller, make) in TABLES.items():
-        for n in (smaller, 10 * smaller):
-            path.write_text(make(n))
-            times = cpu_seconds(load_views, path), cpu_seconds(pd.read_csv, path, comment="#")
-            yield title, f"{n:,}", f"{path.stat().st_size / 1e6:.1f}", *times, peak_megabytes(path)
+    readers = pd.read_csv, load_views
+    for title, make in TABLES.items():
+        make().to_csv(path)
+        runs = [[cpu_seconds(read, path) for read in readers] for _ in range(3)]
+        times, peaks = np.min(runs, axis=0), [peak_megabytes(read, path) for read in readers]
+        ratios = (f"{ours / theirs:.1f} x" for theirs, ours in (times, peaks))
+        yield title, f"{times[0]:.2f}", f"{peaks[0]:.0f}", *ratios
 
 
 if __name__ == "__main__":
     parse_arguments(__doc__, ["tables"])
     warnings.simplefilter("ignore")
-    header = ["table", "n", "file, MB", "load_views, s", "pandas.read_csv, s", "peak memory, MB"]
+    header = ["table", "pandas, s", "pandas, MB", "our time", "our memory"]
     with tempfile.TemporaryDirectory() as folder:
         write_table("files", header, rows(Path(folder, "table.csv")))

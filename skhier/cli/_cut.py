@@ -31,12 +31,16 @@ def run(arguments: Namespace) -> None:
     """Write each row's group at one or more cuts."""
     file, out = find_saved(arguments.result), arguments.out
     output = out and Output(out.parent, [out.name], arguments, file)
-    _, tree, target = read_result(file, arguments)
+    model, tree, target = read_result(file, arguments)
     if arguments.height is not None:
         groups = {"group": tree.cut(height=arguments.height)}
     else:
-        counts = [count_groups(tree, count) for count in arguments.clusters]
-        groups = {f"group_{k}" if len(counts) > 1 else "group": tree.cut(k) for k in counts}
+        is_level = getattr(model, "n_clusters", None) == "auto"  # which need be no straight cut
+        cuts = [
+            model.labels_ if k == "auto" and is_level else tree.cut(count_groups(tree, k))
+            for k in arguments.clusters
+        ]
+        groups = {f"group_{cut.max() + 1}" if cuts[1:] else "group": cut for cut in cuts}
     scores = "" if target is None else format_scores(tree, target, groups)
     if output:
         say(f"Cut into {', '.join(str(cut.max() + 1) for cut in groups.values())} groups.")

@@ -38,7 +38,9 @@ def run(arguments: Namespace) -> None:
 
     rows, _ = _training.train(model, arguments, {}, mixed=bool(arguments.mixed))
     tree, groups, target = model.dendrogram_, {"group": model.labels_}, rows.columns.get("labels")
-    colours = {"labels": target, "n_clusters": model.n_clusters_}
+    is_cut = (model.labels_ == tree.cut(model.n_clusters_)).all()  # "auto" may be no straight cut
+    shown = target if target is not None or is_cut else model.labels_
+    colours = {"labels": shown, "n_clusters": model.n_clusters_}
     with output.drafts(precious=MODEL_FILE) as folder:
         _training.save_model(model, rows, folder)
         write_csv(format_groups(tree, groups), folder / "labels.csv")

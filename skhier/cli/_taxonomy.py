@@ -12,8 +12,9 @@ from .._taxonomy.sources import reads_comparisons
 from . import _groups, _reading, _saved, _training
 from ._methods import is_configured
 from ._options import Parser, as_count, as_path
-from ._output import Output
+from ._output import Output, write_stdout
 from ._reading import Rows
+from ._report import format_scores
 
 _SETTINGS = ("depth", "min_size", "min_evidence", "name_by")
 
@@ -68,6 +69,9 @@ def run(arguments: Namespace) -> None:
         taxonomy.fit(rows.X, texts=_groups.read_texts(rows, arguments), **hints)
         _groups.write_groups(taxonomy, draft, output, arguments, rows)
     _groups.report_groups(taxonomy)
+    if (target := rows.columns.get("labels")) is not None:
+        cuts = {f"level {k}": level for k, level in enumerate(taxonomy.levels_.T, 1)}
+        write_stdout(format_scores(taxonomy.dendrogram_, target, cuts))
 
 
 def _read_again(

@@ -55,8 +55,7 @@ def read_delimited(path: Path, request: Request, content: str) -> Grid:
         grid = _cut(str(path), lines, separator, np.inf if content == "labels" else _TOP_CELLS)
         grid = _read_rest(file, grid, request) if grid.lengths[-1] else grid
     _check_quotes(grid)
-    grid = trim(grid)
-    if request.header is False or len(grid) < 2:
+    if len(grid := trim(grid)) < 2 or request.header is False:
         return grid
     _restore_corner(grid, content == "features")
     # The last comment may be the header, as numpy.savetxt writes it.

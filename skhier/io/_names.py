@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
+_UNSEEN = str.maketrans("\xa0\u202f", "  ", "\0\ufeff\u200b")
 _ID_WORD = re.compile(
     r"(ids?|idx|index|(row)?names?|barcode|#|nr|no|identifier|participant|specimen|object"
     r"|(sample|subject|patient|item|cell)(id)?|(user|row|gene|probe|entrez)id|idref)"
@@ -22,8 +23,8 @@ LABEL_WORDS = (
 
 
 def clean(name: object) -> str:
-    """Drop the differences that nobody can see: outer spaces, and how accents are stored."""
-    return unicodedata.normalize("NFC", str(name)).replace("\0", "").strip().strip("\ufeff\u200b")
+    """Drop the differences that nobody can see: spaces' kinds, outer ones, and accents' codes."""
+    return unicodedata.normalize("NFC", str(name)).translate(_UNSEEN).strip()
 
 
 def as_texts(values: np.ndarray | pd.Series | pd.Index) -> list[str]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from ._names import clean
+from ._names import as_texts, clean
 
 # The kinds of cell. POINT and COMMA prove the decimal mark; 1.234 and 1,234 leave it open.
 EMPTY, MISSING, TEXT, PLAIN, POINT, COMMA, OPEN_POINT, OPEN_COMMA = range(8)
@@ -46,10 +46,9 @@ def read_cells(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 def read_stored(stored: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The same for cells of any type. A stored 1.234 says nothing about the decimal mark."""
-    stored = np.where(pd.isna(stored), "", stored)
-    if pd.api.types.infer_dtype(stored.ravel()) == "string":
+    if pd.api.types.infer_dtype(stored := np.where(pd.isna(stored), "", stored)) == "string":
         return read_cells(stored)
-    cells, values, kinds = read_cells(np.frompyfunc(str, 1, 1)(stored))
+    cells, values, kinds = read_cells(np.array(as_texts(stored), object).reshape(stored.shape))
     kinds[np.vectorize(isinstance, [bool])(stored, float)] = PLAIN
     return cells, values, kinds
 

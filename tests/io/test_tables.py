@@ -55,6 +55,7 @@ FORMS = {
     "utf-16-be without bom": CLEAN.encode("utf-16-be"),
     "gzip": gzip.compress(CLEAN.encode()),
     "decomposed accents": unicodedata.normalize("NFD", CLEAN),
+    "no-break space": CLEAN.replace(" (2)", "\u00a0(2)"),
     "blank rows": "\n" + CLEAN.replace("\n", "\n \n,,,\n"),
     "spaces": CLEAN.replace(",", " , "),
     "quotes": re.sub(r"[^,\n]+", r'"\g<0>"', CLEAN),
