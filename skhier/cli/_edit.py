@@ -25,12 +25,12 @@ def run(arguments: Namespace) -> None:
     _groups.check_group_options(arguments)
     file = _saved.find_saved(arguments.result, _saved.TAXONOMY_FILE)
     folder = arguments.out or file.parent
-    output = Output(folder, _groups.list_files(file, folder), arguments, file)
-    taxonomy, rows = _saved.load_taxonomy(file), Rows(None, {}, _saved.load_encoder(file))
+    output = Output(folder, _saved.list_taxonomy_files(file, folder), arguments, file)
+    taxonomy, encoder = _saved.load_taxonomy(file)
     for _ in range(arguments.undo):
         taxonomy.undo()
     if arguments.edits:
         taxonomy.apply_edits(arguments.edits)
     with output.drafts() as draft:
-        _groups.write_groups(taxonomy, draft, output, arguments, rows)
+        _groups.write_groups(taxonomy, draft, output, arguments, Rows(None, {}, encoder))
     _groups.report_groups(taxonomy)

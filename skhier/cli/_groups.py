@@ -16,7 +16,7 @@ from ..io._paths import CELLS, check_file, suffix
 from ._options import LABELS_HELP, Parser
 from ._output import Output, write_stdout
 from ._reading import Rows, read_labels_option
-from ._saved import ENCODER_FILE, TAXONOMY_FILE, TAXONOMY_FILES, load_encoder
+from ._saved import ENCODER_FILE, TAXONOMY_FILE
 from ._writers import check_matplotlib, format_csv, format_groups, write_csv, write_picture
 
 _RATINGS = ["support", "separation", "stability"]
@@ -46,16 +46,12 @@ def check_group_options(arguments: Namespace) -> None:
     arguments.points = _read_coordinates(arguments)
 
 
-def list_files(source: Path, folder: Path) -> tuple[str, ...]:
-    """The files of a taxonomy in that folder. Away from its source, it needs the encoder too."""
-    moves = source.parent.resolve() != folder.resolve() and load_encoder(source) is not None
-    return TAXONOMY_FILES + (ENCODER_FILE,) * moves
-
-
 def text_role(arguments: Namespace) -> dict[str, str]:
     """``--texts`` as a column to read with the rows, unless it is a file of lines."""
-    given = arguments.texts
-    return {"texts": given} if given and suffix(Path(given)) != ".txt" else {}
+    if arguments.texts and suffix(Path(arguments.texts)) == ".txt":
+        check_file(arguments.texts)
+        return {}
+    return {"texts": arguments.texts} if arguments.texts else {}
 
 
 def read_texts(rows: Rows, arguments: Namespace) -> list[str] | None:
@@ -63,7 +59,8 @@ def read_texts(rows: Rows, arguments: Namespace) -> list[str] | None:
     if not arguments.texts or text_role(arguments):
         return list(map(str, rows.columns["texts"])) if "texts" in rows.columns else None
     with open_text(check_file(arguments.texts), arguments.encoding) as file:
-        return [line.strip() for line in file]
+        lines = [line.strip() for line in file]
+    return lines if any(lines[len(rows.X) :]) else lines[: len(rows.X)]
 
 
 def write_groups(

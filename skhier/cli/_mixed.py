@@ -23,8 +23,8 @@ def stated_columns(arguments: Namespace, encoder: TableViews | None) -> list[str
 
 def encode_tables(
     views: Views, arguments: Namespace, encoder: TableViews | None
-) -> tuple[Views, TableViews | None]:
-    """Put the tables' views in their place, and return the encoder, which is fitted if None."""
+) -> tuple[Views, Any, Any]:
+    """Put the tables' views in their place, and add the encoder, fitted if None, and its table."""
     stated = set(stated_columns(arguments, encoder))
     alone = arguments.mixed and len(views.arrays) == 1 and views.feature_names[0] is not None
     tables = [
@@ -33,7 +33,7 @@ def encode_tables(
         if not sparse.issparse(view) and (alone or is_table(view) or stated & {*(titles or ())})
     ]
     if not (tables or stated or arguments.text_encoder):
-        return views, None
+        return views, None, None
     table, text_encoder = _join(pick_views(views, tables)), None
     if arguments.text_encoder:
         library = require("sentence_transformers", "--text-encoder", "text")
@@ -44,7 +44,7 @@ def encode_tables(
     others, present = [k for k in range(len(views.arrays)) if k not in tables], presence_of(views)
     mask = np.c_[presence_of(encoded) & present[:, tables].any(axis=1)[:, None], present[:, others]]
     rest = pick_views(views, others)
-    return replace_views(
+    views = replace_views(
         encoded,
         view_names=encoded.view_names + tuple(n + "_2" * (n in encoded) for n in rest.view_names),
         arrays=encoded.arrays + rest.arrays,
@@ -52,7 +52,8 @@ def encode_tables(
         row_names=views.row_names,
         mask=None if mask.all() else mask,
         batch=views.batch,
-    ), encoder
+    )
+    return views, encoder, table
 
 
 def _join(views: Views) -> pd.DataFrame:

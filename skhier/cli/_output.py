@@ -16,7 +16,7 @@ from pathlib import Path
 
 from ._reading import input_files
 from ._report import say
-from ._saved import FIT_FILES, MODEL_FILE, TAXONOMY_FILE
+from ._saved import ENCODER_FILE, FIT_FILES, MODEL_FILE, TAXONOMY_FILE
 from ._writers import write_csv
 
 # The checksums of what later commands wrote beside a model, which goes when that is replaced.
@@ -35,6 +35,7 @@ class Output:
     ) -> None:
         self.folder, self.names, self.overwrite = folder, names, arguments.overwrite
         self.curates = arguments.command in ("edit", "update")
+        self.continues = self.curates and ENCODER_FILE not in names  # the same taxonomy, in place
         self.inputs = input_files(arguments) + ([source] if source and not self.curates else [])
         self.is_recorded = TAXONOMY_FILE in names or bool(
             source and source.parent.resolve() == folder.resolve()
@@ -97,7 +98,7 @@ class Output:
         for name in set(old) & set(new):
             shutil.copymode(self.folder / name, draft / name)
         old = [] if is_one_file else old
-        ends_curation = not self.curates and bool({MODEL_FILE, TAXONOMY_FILE} & {*self.names})
+        ends_curation = not self.continues and bool({MODEL_FILE, TAXONOMY_FILE} & {*self.names})
         is_kept = (
             ends_curation and record.pop(_CURATED, "") and (self.folder / TAXONOMY_FILE).exists()
         )

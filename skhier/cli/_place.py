@@ -1,10 +1,11 @@
 """Say where new rows belong in a saved taxonomy, which stays as it is."""
 
 from argparse import Namespace
-from pathlib import Path
+from typing import Any
 
 from .. import Taxonomy
 from .._input.views import replace_views
+from ..preprocessing import TableViews
 from . import _reading, _saved
 from ._options import Parser, add_result, as_path
 from ._output import Output, write_table
@@ -28,19 +29,21 @@ def run(arguments: Namespace) -> None:
     """Write each row's group, confidence and novelty."""
     file, out = _saved.find_saved(arguments.result, _saved.TAXONOMY_FILE), arguments.out
     output = out and Output(out.parent, [out.name], arguments, file)
-    taxonomy = _saved.load_taxonomy(file)
-    rows = read_new_rows(taxonomy, file, arguments, {})
+    taxonomy, encoder = _saved.load_taxonomy(file)
+    rows = read_new_rows(taxonomy, encoder, arguments, {})
     places = taxonomy.place(rows.X, min_confidence=arguments.min_confidence)
     say(f"{places['is_new'].sum():,} of {len(places):,} rows are unlike those that it knows.")
     write_table(format_csv({"row": places.index, **places.to_dict("list")}), output)
 
 
-def read_new_rows(taxonomy: Taxonomy, file: Path, arguments: Namespace, roles: dict) -> Rows:
+def read_new_rows(taxonomy: Taxonomy, encoder: Any, arguments: Namespace, roles: dict) -> Rows:
     """Read the files as the views of the fit. One of another name takes the next free place."""
-    encoder = _saved.load_encoder(file)
-    labels = False if arguments.labels is False else None
-    arguments = Namespace(**vars(arguments) | {"labels": labels})
-    rows = _reading.read_views(arguments, roles, bool(encoder), encoder)
+    if arguments.labels:  # which are for the page, and cover the old rows too
+        arguments = Namespace(**vars(arguments) | {"labels": None})
+    if isinstance(inner := getattr(taxonomy.estimator_, "steps", [[None]])[0][-1], TableViews):
+        rows = _reading.read_views(arguments, roles, True, inner)
+        return Rows(rows.table, rows.columns)
+    rows = _reading.read_views(arguments, roles, encoder is not None, encoder)
     fitted, given = getattr(taxonomy.estimator_, "view_names_", ()), rows.X.view_names
     if len(fitted) != len(given):
         return rows

@@ -112,6 +112,7 @@ class Rows(NamedTuple):
     X: Any
     columns: dict[str, np.ndarray]
     encoder: TableViews | None = None
+    table: Any = None  # those tables, joined
 
 
 def read_views(
@@ -129,9 +130,9 @@ def read_views(
         del roles["texts"]
     with silent_on_failure():
         views, columns = read_files(arguments.files, request, {"labels": arguments.labels} | roles)
-        views, encoder = encode_tables(views, arguments, encoder) if mixed else (views, None)
+        views, *encoding = encode_tables(views, arguments, encoder) if mixed else (views,)
     describe_views(views)
-    return Rows(views, columns, encoder)
+    return Rows(views, columns, *encoding)
 
 
 def read_judgments(file: str, views: Views, arguments: Namespace) -> np.ndarray:

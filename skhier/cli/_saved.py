@@ -47,11 +47,19 @@ def load_encoder(file: Path) -> TableViews | None:
     return load(beside) if file.name in (MODEL_FILE, TAXONOMY_FILE) and beside.exists() else None
 
 
-def load_taxonomy(file: Path) -> Taxonomy:
-    """The taxonomy in a file."""
-    if not isinstance(saved := load(file), Taxonomy):
+def load_taxonomy(file: Path) -> tuple[Taxonomy, TableViews | None]:
+    """The taxonomy in a file, and the encoder that comes before it."""
+    saved = load(file)
+    *steps, last = (step for _, step in getattr(saved, "steps", [("", saved)]))
+    if not isinstance(last, Taxonomy) or [*map(type, steps)] not in ([], [TableViews]):
         raise ValueError(f"{file} holds a {type(saved).__name__}; name what skhier taxonomy wrote.")
-    return saved
+    return last, steps[0] if steps else load_encoder(file)
+
+
+def list_taxonomy_files(source: Path, folder: Path) -> tuple[str, ...]:
+    """The files of a taxonomy in that folder, with the encoder unless it is there already."""
+    stays = source.resolve() in [(folder / name).resolve() for name in (MODEL_FILE, TAXONOMY_FILE)]
+    return TAXONOMY_FILES if stays else (*TAXONOMY_FILES, ENCODER_FILE)
 
 
 def read_result(file: Path, arguments: Namespace) -> tuple[Any, Dendrogram, np.ndarray | None]:

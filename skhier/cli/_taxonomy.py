@@ -48,7 +48,7 @@ def run(arguments: Namespace) -> None:
     roles, first = levels | _groups.text_role(arguments), as_path(arguments.files[0])
     if is_saved := _saved.is_saved(first):
         file, arguments.files = _saved.find_saved(first), arguments.files[1:]
-        names = _groups.list_files(file, folder := arguments.out or file.parent)
+        names = _saved.list_taxonomy_files(file, folder := arguments.out or file.parent)
         output, model = Output(folder, names, arguments, file), load(file)
         rows, hints = _read_again(model, file, arguments, roles)
     else:

@@ -26,10 +26,11 @@ def run(arguments: Namespace) -> None:
     _groups.check_group_options(arguments)
     file = _saved.find_saved(arguments.result, _saved.TAXONOMY_FILE)
     folder = arguments.out or file.parent
-    output = Output(folder, (*_groups.list_files(file, folder), "changes.csv"), arguments, file)
-    taxonomy = _saved.load_taxonomy(file)
-    # The page needs labels for the old rows too, so --labels is read later, from its file.
-    rows = read_new_rows(taxonomy, file, arguments, _groups.text_role(arguments))
+    output = Output(
+        folder, (*_saved.list_taxonomy_files(file, folder), "changes.csv"), arguments, file
+    )
+    taxonomy, encoder = _saved.load_taxonomy(file)
+    rows = read_new_rows(taxonomy, encoder, arguments, _groups.text_role(arguments))
     changes = taxonomy.update(rows.X, texts=_groups.read_texts(rows, arguments)).changes_
     with output.drafts() as draft:
         write_csv(format_csv(changes.to_dict("list")), draft / "changes.csv")

@@ -109,17 +109,16 @@ def _read_rest(file: TextIO, top: Grid, request: Request) -> Grid:
     for row, j in np.argwhere((top.kinds == TEXT) & ~written).tolist():
         written[j] |= (t := top.cells[row, j]) in asked or says_id(t) or squeeze(t) in LABEL_WORDS
     n_above = top.lines[-1] + "".join(top.cells[-1]).count("\n")
-    # One more column shows a row that is too long. As a category it costs next to nothing.
-    dtypes = dict.fromkeys(np.flatnonzero(written).tolist(), "object") | {top.width: "category"}
-    layout = {"names": range(top.width + 1), "dtype": dtypes, "na_values": [""]}
-    layout["sep"] = r"\s+" if top.separator == " " else top.separator
+    texts = dict.fromkeys([*np.flatnonzero(written).tolist(), top.width], str)
+    layout = {"names": range(top.width + 1), "converters": texts}  # one more shows a long row
+    layout |= {"sep": r"\s+" if top.separator == " " else top.separator, "skipinitialspace": True}
     try:
-        frame = pd.read_csv(file, decimal=mark, skipinitialspace=True, **layout, **_AS_WRITTEN)
+        frame = pd.read_csv(file, decimal=mark, na_values=[""], **layout, **_AS_WRITTEN)
     except pd.errors.ParserError as error:  # it counts below the top: lines from 1, rows from 0
         above = {"line": n_above, "row": n_above + 1}
         said = re.sub(r"(line|row) (\d+)", lambda n: f"line {above[n[1]] + int(n[2])}", str(error))
         raise ValueError(f"{top.origin} has a stray quote or separator. {said}") from error
-    if frame[top.width].isna().all():
+    if not any(frame[top.width].to_numpy()):
         del frame[top.width]
     grid, n = from_frame(top.origin, frame, len(top)), len(top)
     for part in PARTS:

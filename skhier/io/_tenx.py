@@ -63,7 +63,7 @@ def _read_market(path: Path) -> Sample:
 def _read_list(matrix: Path, words: str, length: int) -> pd.DataFrame:
     """The file that is named like the matrix, or else the folder's only one of its kind."""
     files = [file for file in sorted(matrix.parent.iterdir()) if re.search(words, file.name)]
-    stems = [stem(matrix).replace("matrix", word) for word in words.split("|")]
+    stems = [word.join(stem(matrix).rsplit("matrix", 1)) for word in words.split("|")]
     if not (own := [file for file in files if stem(file) in stems]) and len(files) != 1:
         raise ValueError(f"{matrix} has no list of {words.replace('|', ' or ')} beside it.")
     with open_text(path := (own or files)[0], None) as file:

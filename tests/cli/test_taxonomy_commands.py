@@ -196,3 +196,17 @@ def test_corrections_outlive_an_overwrite(run, fitted, command):
     (kept,) = Path("result").glob("earlier-*")
     assert str(kept) in said
     assert "mine" in set(skhier.load(kept / "taxonomy.skhier").groups_["name"])
+
+
+@pytest.mark.parametrize("inside", [True, False])
+def test_a_taxonomy_of_a_table_that_python_saved(run, inside):
+    if inside:
+        model = skhier.Taxonomy(make_pipeline(TableViews(), skhier.MHC()), depth=1)
+    else:
+        model = make_pipeline(TableViews(), skhier.Taxonomy(skhier.MHC(), depth=1))
+    skhier.save(model.fit(shop()[0]), "mine.skhier")
+    shop(500, 6)[0].to_csv("new.csv")
+    run(f"update mine.skhier new.csv -o grown {QUICK}")
+    run("place grown new.csv -o places.csv")
+    assert (read("places.csv")["path"].astype(int) - 1 == model.predict(shop(500, 6)[0])).all()
+    assert read("grown/levels.csv")["name"].tolist()[90:] == [f"b{k}" for k in range(500, 506)]

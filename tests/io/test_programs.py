@@ -135,7 +135,9 @@ def write_sample(folder, pattern="{}", listing="features", end=".gz", counts=COU
         path.write_bytes(gzip.compress(data) if end else data)
 
 
-@pytest.mark.parametrize("pattern", ["{}", "GSM1_lung_{}", "GSM1.{}", "GSM1_{}_lung"])
+@pytest.mark.parametrize(
+    "pattern", ["{}", "GSM1_lung_{}", "GSM1.{}", "GSM1_raw_matrix_{}", "GSM1_{}_lung"]
+)
 @pytest.mark.parametrize("end", ["", ".gz"])
 def test_layouts_of_10x(tmp_path, pattern, end):
     for listing in ("features", "genes"):
