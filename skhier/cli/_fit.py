@@ -7,7 +7,7 @@ from . import _training
 from ._options import LABELS_HELP, Parser, as_count, as_path
 from ._output import Output, write_stdout
 from ._report import format_scores, say
-from ._saved import FIT_FILES, MODEL_FILE
+from ._saved import ENCODER_FILE, MODEL_FILE
 from ._writers import (
     check_matplotlib,
     format_csv,
@@ -15,6 +15,11 @@ from ._writers import (
     format_linkage,
     write_csv,
     write_picture,
+)
+
+_FILES = (
+    *("labels.csv", "linkage.csv", "tree.nwk", "tree.html", "tree.png", "rater_weights.csv"),
+    *(ENCODER_FILE, MODEL_FILE),
 )
 
 
@@ -34,7 +39,7 @@ def run(arguments: Namespace) -> None:
     model = _training.choose_model(arguments).set_params(n_clusters=arguments.clusters)
     if not arguments.no_picture:
         check_matplotlib("give --no-picture")
-    output = Output(arguments.out, FIT_FILES, arguments)
+    output = Output(arguments.out, _FILES, arguments)
 
     rows, _ = _training.train(model, arguments, {}, mixed=bool(arguments.mixed))
     tree, groups, target = model.dendrogram_, {"group": model.labels_}, rows.columns.get("labels")

@@ -43,7 +43,7 @@ def check_group_options(arguments: Namespace) -> None:
     """Raise before any work if a picture or the map's file cannot be had."""
     if not arguments.no_picture:
         check_matplotlib("give --no-picture")
-    arguments.points = _read_coordinates(arguments)
+    arguments.points = read_coordinates(arguments)
 
 
 def text_role(arguments: Namespace) -> dict[str, str]:
@@ -88,12 +88,8 @@ def write_groups(
     taxonomy.to_html(
         folder / "taxonomy.html", labels=labels, coordinates=arguments.points, title=title
     )
-    if (
-        rows.X is not None
-        and not arguments.no_picture
-        and len(list_markers(groups[groups["level"] == 1]))
-    ):
-        write_picture("heatmap", folder / "taxonomy.png", taxonomy, rows.X)
+    if not arguments.no_picture and len(list_markers(groups[groups["level"] == 1])):
+        write_picture("heatmap", folder / "taxonomy.png", taxonomy)
 
 
 def report_groups(taxonomy: Taxonomy) -> None:
@@ -108,7 +104,8 @@ def report_groups(taxonomy: Taxonomy) -> None:
     write_stdout("".join(lines))
 
 
-def _read_coordinates(arguments: Namespace) -> Any:
+def read_coordinates(arguments: Namespace) -> Any:
+    """The points that ``--coordinates`` names, under the rows' names if they have any."""
     if not (given := arguments.coordinates):
         return given
     if os.path.isfile(os.path.expanduser(given)):

@@ -2,6 +2,7 @@
 
 import warnings
 from argparse import Namespace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -42,7 +43,7 @@ def encode_tables(
         encoder = _fit(TableViews(arguments.column_kinds, text_encoder=text_encoder), table)
     encoded = encoder.set_params(text_encoder=text_encoder).transform(table)
     others, present = [k for k in range(len(views.arrays)) if k not in tables], presence_of(views)
-    mask = np.c_[presence_of(encoded) & present[:, tables].any(axis=1)[:, None], present[:, others]]
+    mask = np.c_[presence_of(encoded) & np.c_[present[:, tables].any(axis=1)], present[:, others]]
     rest = pick_views(views, others)
     views = replace_views(
         encoded,

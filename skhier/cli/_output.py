@@ -16,10 +16,10 @@ from pathlib import Path
 
 from ._reading import input_files
 from ._report import say
-from ._saved import ENCODER_FILE, FIT_FILES, MODEL_FILE, TAXONOMY_FILE
+from ._saved import ENCODER_FILE, MODEL_FILE, TAXONOMY_FILE
 from ._writers import write_csv
 
-# The checksums of what later commands wrote beside a model, which goes when that is replaced.
+# The checksums of the files that skhier wrote into a result. No other file is ever removed.
 _RECORD = ".skhier-files.json"
 _CURATED = "/curated"  # an entry that can be no file's name
 
@@ -35,11 +35,11 @@ class Output:
     ) -> None:
         self.folder, self.names, self.overwrite = folder, names, arguments.overwrite
         self.curates = arguments.command in ("edit", "update")
-        self.continues = self.curates and ENCODER_FILE not in names  # the same taxonomy, in place
         self.inputs = input_files(arguments) + ([source] if source and not self.curates else [])
-        self.is_recorded = TAXONOMY_FILE in names or bool(
-            source and source.parent.resolve() == folder.resolve()
-        )
+        is_beside = source is not None and source.parent.resolve() == folder.resolve()
+        is_result = MODEL_FILE in names or TAXONOMY_FILE in names
+        self.is_recorded = is_result or is_beside
+        self.starts_anew = is_result and not (self.curates and ENCODER_FILE not in names)
         self._check()
 
     def _check(self) -> None:
@@ -77,6 +77,7 @@ class Output:
             yield draft
             self._check()  # another run may have written here meanwhile
             with _ignoring_ctrl_c():
+                written = [name for name in self.names if (draft / name).exists()]
                 self._move_in(draft)
         except BaseException as error:
             if precious is None or not (draft / precious).exists():
@@ -86,26 +87,20 @@ class Output:
                     (draft / name).unlink(missing_ok=True)
                 error.add_note(f"The fit is kept in {draft / precious}, for skhier cut and plot.")
             raise
-        written = [name for name in self.names if (self.folder / name).exists()]
         listed = f"{', '.join(written)} to {self.folder}"
         say(f"Wrote {listed if len(self.names) > 1 else self.folder / self.names[0]}.")
 
     def _move_in(self, draft: Path) -> None:
         """Move all old files out before any new one comes in, and undo it all if one move fails."""
-        record, is_one_file = _read_record(self.folder), len(self.names) == 1
-        new = [name for name in self.names if (draft / name).exists()]
-        old = [name for name in self.names if (self.folder / name).exists()]
-        for name in set(old) & set(new):
+        record, new = _read_record(self.folder), sorted(os.listdir(draft))
+        replaced = [name for name in new if (self.folder / name).exists()]
+        for name in replaced:
             shutil.copymode(self.folder / name, draft / name)
-        old = [] if is_one_file else old
-        ends_curation = not self.continues and bool({MODEL_FILE, TAXONOMY_FILE} & {*self.names})
-        is_kept = (
-            ends_curation and record.pop(_CURATED, "") and (self.folder / TAXONOMY_FILE).exists()
-        )
-        if MODEL_FILE in self.names:
-            old, record = old + self._find_outdated(record), {}
+        old = (replaced if len(self.names) > 1 else []) + self._find_outdated(record, new)
+        is_kept = self.starts_anew and record.pop(_CURATED, "") and TAXONOMY_FILE in old
         if self.is_recorded:
-            record |= {name: _checksum(draft / name) for name in new if name not in FIT_FILES}
+            record = {name: checksum for name, checksum in record.items() if name not in old}
+            record |= {name: _checksum(draft / name) for name in new}
             record |= {_CURATED: "yes"} if self.curates else {}
             (draft / _RECORD).write_text(json.dumps(record), "utf-8")
             new.append(_RECORD)
@@ -123,19 +118,17 @@ class Output:
         if is_kept:
             warnings.warn(f"The taxonomy that you had corrected is in {earlier}.", stacklevel=2)
 
-    def _find_outdated(self, record: dict[str, str]) -> list[str]:
-        """The other files about the earlier model, unless somebody has changed them since."""
-        outdated = []
+    def _find_outdated(self, record: dict[str, str], new: list[str]) -> list[str]:
+        """The files of the earlier result that no new one replaces, unless they are the user's."""
+        names, outdated = {*self.names, *(record if MODEL_FILE in self.names else ())} - {*new}, []
         for path in sorted(self.folder.iterdir()):
-            if path.name in (*record, _RECORD) and path.name not in self.names and path.is_file():
-                if path.name == _RECORD or (
-                    _checksum(path) == record[path.name] and not self._is_input(path)
-                ):
-                    outdated.append(path.name)
-                else:
-                    warnings.warn(
-                        f"{path} stays, though it is about the earlier fit.", stacklevel=2
-                    )
+            if path.name not in names or not path.is_file():
+                continue
+            is_ours = _checksum(path) == record.get(path.name) and not self._is_input(path)
+            if is_ours and self.overwrite:
+                outdated.append(path.name)
+            else:
+                warnings.warn(f"{path} stays, though it is no part of this result.", stacklevel=2)
         return outdated
 
 

@@ -3,9 +3,10 @@
 from argparse import Namespace
 
 from ._cut import count_groups
+from ._groups import read_coordinates
 from ._options import LABELS_HELP, Parser, add_result, as_count, as_path
 from ._output import Output
-from ._saved import find_saved, read_result
+from ._saved import MODEL_FILE, TAXONOMY_FILE, find_saved, read_result
 from ._writers import PICTURE_SUFFIXES, check_matplotlib, write_picture
 
 
@@ -15,11 +16,12 @@ def add_options(parser: Parser) -> None:
     add = parser.add_argument
     add(
         "--kind",
-        choices=("dendrogram", "disk", "loss"),
+        choices=("dendrogram", "disk", "loss", "map"),
         default="dendrogram",
         help="(default: dendrogram)",
     )
     add("-k", "--clusters", type=as_count, help="colour this many groups (default: as fitted)")
+    add("--coordinates", metavar="FILE", help="for the map: two columns (default: a t-SNE)")
     add("--labels", help=f"{LABELS_HELP}; colours by class")
     add(
         "-o",
@@ -31,7 +33,7 @@ def add_options(parser: Parser) -> None:
 
 def run(arguments: Namespace) -> None:
     """Write a picture, or the explorer."""
-    file = find_saved(arguments.result)
+    file = find_saved(arguments.result, TAXONOMY_FILE if arguments.kind == "map" else MODEL_FILE)
     path = arguments.out or file.with_name(f"{arguments.kind}.png")
     explorer = path.suffix.lower() == ".html" and arguments.kind == "dendrogram"
     if not explorer:
@@ -42,13 +44,15 @@ def run(arguments: Namespace) -> None:
     output = Output(path.parent, [path.name], arguments, file)
     model, tree, target = read_result(file, arguments)
     if arguments.kind == "loss" and not getattr(model, "loss_curves_", None):
-        raise ValueError(f"This {type(model).__name__} has no loss curves; cmhhc and hyphc do.")
+        raise ValueError(f"This {type(model).__name__} has no loss curves; paper and hyphc do.")
     fitted = getattr(model, "n_clusters_", None)
     n_clusters = count_groups(tree, arguments.clusters) if arguments.clusters else fitted
     with output.drafts() as folder:
         draft = folder / path.name
         if explorer:
             tree.to_html(draft, labels=target, n_clusters=n_clusters)
+        elif arguments.kind == "map":
+            write_picture("data_map", draft, model, read_coordinates(arguments), labels=target)
         elif arguments.kind == "loss":
             write_picture("loss_curves", draft, model)
         else:

@@ -14,12 +14,8 @@ from ..preprocessing import TableViews
 from ._reading import read_labels_option
 
 MODEL_FILE, TAXONOMY_FILE, ENCODER_FILE = "model.skhier", "taxonomy.skhier", "columns.skhier"
-FIT_FILES = (
-    *("labels.csv", "linkage.csv", "tree.nwk", "tree.html", "tree.png", "rater_weights.csv"),
-    *(ENCODER_FILE, MODEL_FILE),
-)
 TAXONOMY_FILES = (
-    *("groups.csv", "markers.csv", "levels.csv"),
+    *("groups.csv", "markers.csv", "levels.csv", "changes.csv"),
     *("taxonomy.nwk", "taxonomy.html", "taxonomy.png", TAXONOMY_FILE),
 )
 

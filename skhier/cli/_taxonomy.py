@@ -52,7 +52,8 @@ def run(arguments: Namespace) -> None:
         output, model = Output(folder, names, arguments, file), load(file)
         rows, hints = _read_again(model, file, arguments, roles)
     else:
-        model, names = _training.choose_model(arguments), _saved.FIT_FILES + _saved.TAXONOMY_FILES
+        model = _training.choose_model(arguments)
+        names = (*_saved.TAXONOMY_FILES, _saved.ENCODER_FILE, _saved.MODEL_FILE)
         output = Output(arguments.out or Path("result"), names, arguments)
         rows, hints = _training.train(model, arguments, roles, mixed=arguments.mixed is not False)
 

@@ -96,7 +96,7 @@ def read_answers(
     if len(arguments.files) > 1:
         raise ValueError("A tree of judgments reads one table of comparisons.")
     X, names = loaded = _reading.read_comparisons(arguments.files[0], arguments)
-    columns = {
+    columns: dict[str, Any] = {
         role: _reading.read_labels_option(given, leaves or names, arguments.encoding)
         for role, given in ({"labels": arguments.labels} | roles).items()
         if given

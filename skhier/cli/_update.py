@@ -26,15 +26,13 @@ def run(arguments: Namespace) -> None:
     _groups.check_group_options(arguments)
     file = _saved.find_saved(arguments.result, _saved.TAXONOMY_FILE)
     folder = arguments.out or file.parent
-    output = Output(
-        folder, (*_saved.list_taxonomy_files(file, folder), "changes.csv"), arguments, file
-    )
+    output = Output(folder, _saved.list_taxonomy_files(file, folder), arguments, file)
     taxonomy, encoder = _saved.load_taxonomy(file)
     rows = read_new_rows(taxonomy, encoder, arguments, _groups.text_role(arguments))
     changes = taxonomy.update(rows.X, texts=_groups.read_texts(rows, arguments)).changes_
     with output.drafts() as draft:
         write_csv(format_csv(changes.to_dict("list")), draft / "changes.csv")
-        _groups.write_groups(taxonomy, draft, output, arguments, rows._replace(X=None, columns={}))
+        _groups.write_groups(taxonomy, draft, output, arguments, rows._replace(columns={}))
     lines = (
         f"{group.path}  {' '.join(group.name.split())}  "
         f"(+{group.rows_added:,} rows{', new' * group.is_new})\n"

@@ -16,6 +16,7 @@ from .._files import as_spreadsheet_text, write_atomically
 
 PICTURE_SUFFIXES = (".png", ".pdf", ".svg", ".jpg", ".jpeg")
 _INCHES = {"dendrogram": (11, 5.5), "disk": (8.5, 7), "loss_curves": (9, 6), "heatmap": (13, 8)}
+_INCHES |= {"data_map": (9, 8)}
 
 
 def format_csv(columns: Mapping[str, Iterable[Any]]) -> str:

@@ -110,7 +110,7 @@ def _read_rest(file: TextIO, top: Grid, request: Request) -> Grid:
         written[j] |= (t := top.cells[row, j]) in asked or says_id(t) or squeeze(t) in LABEL_WORDS
     n_above = top.lines[-1] + "".join(top.cells[-1]).count("\n")
     texts = dict.fromkeys([*np.flatnonzero(written).tolist(), top.width], str)
-    layout = {"names": range(top.width + 1), "converters": texts}  # one more shows a long row
+    layout: dict = {"names": range(top.width + 1), "converters": texts}  # one more for long rows
     layout |= {"sep": r"\s+" if top.separator == " " else top.separator, "skipinitialspace": True}
     try:
         frame = pd.read_csv(file, decimal=mark, na_values=[""], **layout, **_AS_WRITTEN)

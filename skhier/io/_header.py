@@ -186,7 +186,7 @@ def _is_average(values: np.ndarray, row: int) -> bool:
     with np.errstate(invalid="ignore"):  # infinity is refused later
         total, margin = rest.sum(axis=0), np.ptp(rest[:300], axis=0) / 200
         near = (abs(values[row] - total / size) <= margin for size in (1, len(rest)))
-        return np.count_nonzero(margin * values[row]) > 1 and any(map(all, near))
+        return bool(np.count_nonzero(margin * values[row]) > 1) and any(map(all, near))
 
 
 def _sums_up(table: Grid, row: int, n_above: int, numeric: np.ndarray) -> bool:

@@ -23,7 +23,7 @@ from ._source import Request, Source, as_title
 from ._tables import read_tables
 from ._tenx import read_tenx
 
-_READERS = dict.fromkeys(ARRAYS, read_arrays) | dict.fromkeys(CELLS, read_annotated)
+_READERS: dict[str, Any] = dict.fromkeys(ARRAYS, read_arrays) | dict.fromkeys(CELLS, read_annotated)
 _READERS |= dict.fromkeys(TENX, read_tenx)
 Given = FilePath | Literal[False] | None
 

@@ -24,7 +24,8 @@ from skhier.cli import main
 NAMES = ["=1+1", "<b>", "O'Neil (2)", "北京", "001", "NA", "a,b", '"q"', "-x", "@y", "'=z", "-7"]
 KINDS = np.repeat(["p", "q", "r"], 4)
 RNA, PROTEIN = np.repeat(np.eye(3) * 9, 4, axis=0) + np.random.default_rng(0).random((2, 12, 3))
-RESULTS = ["labels.csv", "linkage.csv", "model.skhier", "tree.html", "tree.nwk", "tree.png"]
+RESULTS = [".skhier-files.json", "labels.csv", "linkage.csv", "model.skhier", "tree.html"]
+RESULTS += ["tree.nwk", "tree.png"]
 FIT = "fit rna.csv protein.csv --method mhc --no-picture"
 
 
@@ -352,9 +353,8 @@ def test_missing_matplotlib_is_found_before_training(run, monkeypatch):
 
 
 def test_nothing_is_overwritten_unasked(run):
-    run(f"{FIT} -k 3")
+    run("fit rna.csv protein.csv --method mhc -k 3")
     Path("result/notes.txt").write_text("mine")
-    Path("result/tree.png").write_text("of the old tree")
     before = contents("result")
     assert "--overwrite" in run(FIT, 2).err
     assert "is an input" in run(f"{FIT} --overwrite --labels result/labels.csv", 2).err
@@ -418,7 +418,7 @@ def test_whichever_move_fails_the_old_result_stays_whole(run, monkeypatch):
         replace(source, target)
 
     monkeypatch.setattr(os, "replace", fail_once)
-    for failing_move in range(1, 11):  # noqa: B007
+    for failing_move in range(1, 12):  # noqa: B007
         moves.clear()
         assert "In use" in run(f"{FIT} -k 2 --overwrite", 2).err
         assert before.items() <= contents("result").items()

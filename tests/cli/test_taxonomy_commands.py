@@ -176,17 +176,19 @@ def test_new_rows_are_placed_and_taken_in(run, fitted):
 
 def test_a_new_fit_takes_only_what_was_written_about_the_old_one(run, fitted):
     run("plot result -o result/page.html")
+    birds()[0][["a", "b"]].to_csv("map.csv")
+    run("plot result --kind map --coordinates map.csv")
     run("cut result -k 2 -o result/two.csv")
     Path("result/markers.csv").write_text("my own markers")
-    Path("result/dendrogram.png").write_text("my own picture")
+    Path("result/tree.png").write_text("my own picture")
     said = run("fit birds.csv --method mhc --no-picture --overwrite").err
-    own = {"markers.csv", "dendrogram.png"}
+    own = {"markers.csv", "tree.png", ".skhier-files.json"}
     fit = {"labels.csv", "linkage.csv", "model.skhier", "tree.html", "tree.nwk"}
     assert set(os.listdir("result")) == fit | own
     assert "markers.csv stays" in said
-    Path("result/markers.csv").unlink()
+    Path("result/labels.csv").write_text("my own labels")
     run(f"taxonomy birds.csv --method mhc --overwrite {QUICK}")
-    assert fit & set(os.listdir("result")) == {"model.skhier"}
+    assert fit & set(os.listdir("result")) == {"model.skhier", "labels.csv"}
 
 
 @pytest.mark.parametrize("command", ["fit birds.csv --method mhc", "taxonomy result birds.csv"])
