@@ -5,7 +5,6 @@ from typing import Any
 
 from .. import Taxonomy
 from .._input.views import replace_views
-from ..preprocessing import TableViews
 from . import _reading, _saved
 from ._options import Parser, add_result, as_path
 from ._output import Output, write_table
@@ -40,7 +39,7 @@ def read_new_rows(taxonomy: Taxonomy, encoder: Any, arguments: Namespace, roles:
     """Read the files as the views of the fit. One of another name takes the next free place."""
     if arguments.labels:  # which are for the page, and cover the old rows too
         arguments = Namespace(**vars(arguments) | {"labels": None})
-    if isinstance(inner := getattr(taxonomy.estimator_, "steps", [[None]])[0][-1], TableViews):
+    if inner := _saved.first_encoder(taxonomy.estimator_):
         rows = _reading.read_views(arguments, roles, True, inner)
         return Rows(rows.table, rows.columns)
     rows = _reading.read_views(arguments, roles, encoder is not None, encoder)

@@ -43,6 +43,12 @@ def load_encoder(file: Path) -> TableViews | None:
     return load(beside) if file.name in (MODEL_FILE, TAXONOMY_FILE) and beside.exists() else None
 
 
+def first_encoder(model: Any) -> TableViews | None:
+    """The step with which a Pipeline encodes its own table, if it has one."""
+    first = model.steps[0][1] if hasattr(model, "steps") else None
+    return first if isinstance(first, TableViews) else None
+
+
 def load_taxonomy(file: Path) -> tuple[Taxonomy, TableViews | None]:
     """The taxonomy in a file, and the encoder that comes before it."""
     saved = load(file)

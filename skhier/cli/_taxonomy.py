@@ -22,9 +22,7 @@ _SETTINGS = ("depth", "min_size", "min_evidence", "name_by")
 def add_options(parser: Parser) -> None:
     """Add the options of ``skhier taxonomy``."""
     add = parser.add_argument
-    add(
-        "files", nargs="+", metavar="FILE", help="the data, perhaps after the folder that fit wrote"
-    )
+    add("files", nargs="+", metavar="FILE", help="the data, or what fit wrote and then its data")
     add("-o", "--out", type=as_path, help="folder (default: that of the model, or result)")
     add("--depth", type=as_count, help="the number of levels (default: auto)")
     add("--min-size", type=as_count, help="the fewest rows in a group (default: auto)")
@@ -61,9 +59,8 @@ def run(arguments: Namespace) -> None:
         hints["levels"] = np.column_stack([rows.columns[role].astype(object) for role in levels])
     hints.pop("comparisons", None)
     settings = {k: getattr(arguments, k) for k in _SETTINGS if getattr(arguments, k) is not None}
-    taxonomy = Taxonomy(
-        model if isinstance(model, Dendrogram) else FrozenEstimator(model), **settings
-    )
+    tree = model if isinstance(model, Dendrogram) else FrozenEstimator(model)
+    taxonomy = Taxonomy(tree, **settings)
     with output.drafts(precious=_saved.MODEL_FILE) as draft:
         if not is_saved:
             _training.save_model(model, rows, draft)
@@ -88,6 +85,8 @@ def _read_again(
     if reads_comparisons(model):
         rows, names, hints = _training.read_answers(arguments, roles, model.object_names_)
         return rows._replace(X=np.array(names)[rows.X]) if model.object_names_ else rows, hints
-    roles, encoder = roles | _training.known_roles(arguments), _saved.load_encoder(file)
+    inner = _saved.first_encoder(model)
+    roles, encoder = roles | _training.known_roles(arguments), inner or _saved.load_encoder(file)
     rows = _reading.read_views(arguments, roles, bool(encoder or arguments.mixed), encoder)
+    rows = Rows(rows.table, rows.columns) if inner else rows
     return rows, _training.read_known(rows, arguments)
