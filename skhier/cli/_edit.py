@@ -5,7 +5,7 @@ from argparse import Namespace
 from . import _groups, _saved
 from ._options import Parser, add_result, as_path
 from ._output import Output
-from ._reading import Rows
+from ._reading import Inputs
 
 
 def add_options(parser: Parser) -> None:
@@ -32,5 +32,5 @@ def run(arguments: Namespace) -> None:
     if arguments.edits:
         taxonomy.apply_edits(arguments.edits)
     with output.drafts() as draft:
-        _groups.write_groups(taxonomy, draft, output, arguments, Rows(None, {}, encoder))
+        _groups.write_groups(taxonomy, draft, output, arguments, Inputs(None, {}, encoder))
     _groups.report_groups(taxonomy)

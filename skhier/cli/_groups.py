@@ -15,7 +15,7 @@ from ..io import load_views
 from ..io._paths import CELLS, check_file, suffix
 from ._options import LABELS_HELP, Parser
 from ._output import Output, write_stdout
-from ._reading import Rows, read_labels_option
+from ._reading import Inputs, read_labels_option
 from ._saved import ENCODER_FILE, TAXONOMY_FILE
 from ._writers import check_matplotlib, format_csv, format_groups, write_csv, write_picture
 
@@ -43,7 +43,7 @@ def check_group_options(arguments: Namespace) -> None:
     """Raise before any work if a picture or the map's file cannot be had."""
     if not arguments.no_picture:
         check_matplotlib("give --no-picture")
-    arguments.points = read_coordinates(arguments)
+    arguments.points = load_coordinates(arguments)
 
 
 def text_role(arguments: Namespace) -> dict[str, str]:
@@ -54,7 +54,7 @@ def text_role(arguments: Namespace) -> dict[str, str]:
     return {"texts": arguments.texts} if arguments.texts else {}
 
 
-def read_texts(rows: Rows, arguments: Namespace) -> list[str] | None:
+def read_texts(rows: Inputs, arguments: Namespace) -> list[str] | None:
     """Each row's text, if ``--texts`` was given."""
     if not arguments.texts or text_role(arguments):
         return list(map(str, rows.columns["texts"])) if "texts" in rows.columns else None
@@ -64,7 +64,7 @@ def read_texts(rows: Rows, arguments: Namespace) -> list[str] | None:
 
 
 def write_groups(
-    taxonomy: Taxonomy, folder: Path, output: Output, arguments: Namespace, rows: Rows
+    taxonomy: Taxonomy, folder: Path, output: Output, arguments: Namespace, rows: Inputs
 ) -> None:
     """Rename what was asked for, and write every file of the taxonomy into the folder."""
     groups = (taxonomy.rename(dict(arguments.rename)) if arguments.rename else taxonomy).groups_
@@ -104,7 +104,7 @@ def report_groups(taxonomy: Taxonomy) -> None:
     write_stdout("".join(lines))
 
 
-def read_coordinates(arguments: Namespace) -> Any:
+def load_coordinates(arguments: Namespace) -> Any:
     """The points that ``--coordinates`` names, under the rows' names if they have any."""
     if not (given := arguments.coordinates):
         return given

@@ -8,7 +8,7 @@ from .._input.views import replace_views
 from . import _reading, _saved
 from ._options import Parser, add_result, as_path
 from ._output import Output, write_table
-from ._reading import Rows
+from ._reading import Inputs
 from ._report import say
 from ._writers import format_csv
 
@@ -35,13 +35,13 @@ def run(arguments: Namespace) -> None:
     write_table(format_csv({"row": places.index, **places.to_dict("list")}), output)
 
 
-def read_new_rows(taxonomy: Taxonomy, encoder: Any, arguments: Namespace, roles: dict) -> Rows:
+def read_new_rows(taxonomy: Taxonomy, encoder: Any, arguments: Namespace, roles: dict) -> Inputs:
     """Read the files as the views of the fit. One of another name takes the next free place."""
     if arguments.labels:  # which are for the page, and cover the old rows too
         arguments = Namespace(**vars(arguments) | {"labels": None})
     if inner := _saved.first_encoder(taxonomy.estimator_):
         rows = _reading.read_views(arguments, roles, True, inner)
-        return Rows(rows.table, rows.columns)
+        return Inputs(rows.table, rows.columns)
     rows = _reading.read_views(arguments, roles, encoder is not None, encoder)
     fitted, given = getattr(taxonomy.estimator_, "view_names_", ()), rows.X.view_names
     if len(fitted) != len(given):

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from ._cut import count_groups
-from ._groups import read_coordinates
+from ._groups import load_coordinates
 from ._options import LABELS_HELP, Parser, add_result, as_count, as_path
 from ._output import Output
 from ._saved import MODEL_FILE, TAXONOMY_FILE, find_saved, read_result
@@ -52,7 +52,7 @@ def run(arguments: Namespace) -> None:
         if explorer:
             tree.to_html(draft, labels=target, n_clusters=n_clusters)
         elif arguments.kind == "map":
-            write_picture("data_map", draft, model, read_coordinates(arguments), labels=target)
+            write_picture("data_map", draft, model, load_coordinates(arguments), labels=target)
         elif arguments.kind == "loss":
             write_picture("loss_curves", draft, model)
         else:

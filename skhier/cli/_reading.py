@@ -106,7 +106,7 @@ def add_comparison_options(parser: Parser) -> None:
     add("--first-index", type=int, choices=(0, 1), help="the number of the first object")
 
 
-class Rows(NamedTuple):
+class Inputs(NamedTuple):
     """What was read: views or comparisons, columns by role, and the encoder of mixed tables."""
 
     X: Any
@@ -117,7 +117,7 @@ class Rows(NamedTuple):
 
 def read_views(
     arguments: Namespace, roles: dict[str, Any], mixed: bool, encoder: TableViews | None = None
-) -> Rows:
+) -> Inputs:
     """Read and describe the views, and the labels, the batch and the other ``roles`` if given."""
     plain = ("row_names", "drop", "keep", "transpose", "decimal", "layer", "select", *_FILE_OPTIONS)
     mixed = (
@@ -132,7 +132,7 @@ def read_views(
         views, columns = read_files(arguments.files, request, {"labels": arguments.labels} | roles)
         views, *encoding = encode_tables(views, arguments, encoder) if mixed else (views,)
     describe_views(views)
-    return Rows(views, columns, *encoding)
+    return Inputs(views, columns, *encoding)
 
 
 def read_judgments(file: str, views: Views, arguments: Namespace) -> np.ndarray:

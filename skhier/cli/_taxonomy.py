@@ -13,7 +13,7 @@ from . import _groups, _reading, _saved, _training
 from ._methods import is_configured
 from ._options import Parser, as_count, as_path
 from ._output import Output, write_stdout
-from ._reading import Rows
+from ._reading import Inputs
 from ._report import format_scores
 
 _SETTINGS = ("depth", "min_size", "min_evidence", "name_by")
@@ -74,7 +74,7 @@ def run(arguments: Namespace) -> None:
 
 def _read_again(
     model: Any, file: Path, arguments: Namespace, roles: dict[str, Any]
-) -> tuple[Rows, dict[str, Any]]:
+) -> tuple[Inputs, dict[str, Any]]:
     """Return what the model was fitted on, and the other arguments of that fit."""
     if isinstance(model, Taxonomy):
         raise ValueError(f"{file} holds a Taxonomy; name what skhier fit wrote.")
@@ -88,5 +88,5 @@ def _read_again(
     inner = _saved.first_encoder(model)
     roles, encoder = roles | _training.known_roles(arguments), inner or _saved.load_encoder(file)
     rows = _reading.read_views(arguments, roles, bool(encoder or arguments.mixed), encoder)
-    rows = Rows(rows.table, rows.columns) if inner else rows
-    return rows, _training.read_known(rows, arguments)
+    rows = Inputs(rows.table, rows.columns) if inner else rows
+    return rows, _training.known_argument(rows, arguments)

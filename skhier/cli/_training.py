@@ -12,7 +12,7 @@ from ..comparisons import from_responses
 from . import _reading
 from ._methods import COMPARISON_METHODS, METHODS, add_method_options, configure
 from ._options import Parser
-from ._reading import Rows
+from ._reading import Inputs
 from ._report import doubt_features, say, silent_on_failure
 from ._saved import ENCODER_FILE, MODEL_FILE
 from ._sizes import check_size
@@ -54,7 +54,7 @@ def choose_model(arguments: Namespace) -> Any:
 
 def train(
     model: Any, arguments: Namespace, roles: dict[str, Any], mixed: bool
-) -> tuple[Rows, dict[str, Any]]:
+) -> tuple[Inputs, dict[str, Any]]:
     """Fit the model, and return what was read and the other arguments of the fit."""
     if arguments.method in COMPARISON_METHODS:
         return _fit_comparisons(model, arguments, roles)
@@ -63,7 +63,7 @@ def train(
     with silent_on_failure():
         rows = _reading.read_views(arguments, roles | known_roles(arguments), mixed)
         doubt_features(rows.X)
-        hints = read_known(rows, arguments)
+        hints = known_argument(rows, arguments)
         if arguments.comparisons:
             hints["comparisons"] = _reading.read_judgments(arguments.comparisons, rows.X, arguments)
         _announce(model, len(rows.X))
@@ -76,13 +76,13 @@ def known_roles(arguments: Namespace) -> dict[str, str]:
     return {"known labels" + f" {k + 1}" * (k > 0): c for k, c in enumerate(arguments.known)}
 
 
-def read_known(rows: Rows, arguments: Namespace) -> dict[str, Any]:
+def known_argument(rows: Inputs, arguments: Namespace) -> dict[str, Any]:
     """The argument ``known``, if there is one, with a column for each level."""
     levels = [rows.columns[role].astype(object) for role in known_roles(arguments)]
     return {"known": np.column_stack(levels) if levels[1:] else levels[0]} if levels else {}
 
 
-def save_model(model: Any, rows: Rows, folder: Path) -> None:
+def save_model(model: Any, rows: Inputs, folder: Path) -> None:
     """Save the estimator, and the encoder that new rows of a mixed table will need."""
     save(model, folder / MODEL_FILE)
     if rows.encoder is not None:
@@ -91,7 +91,7 @@ def save_model(model: Any, rows: Rows, folder: Path) -> None:
 
 def read_answers(
     arguments: Namespace, roles: dict[str, Any], leaves: Any = None
-) -> tuple[Rows, tuple[str, ...], dict]:
+) -> tuple[Inputs, tuple[str, ...], dict]:
     """Read the one table of comparisons, and return it with the names and the fit's arguments."""
     if len(arguments.files) > 1:
         raise ValueError("A tree of judgments reads one table of comparisons.")
@@ -104,10 +104,12 @@ def read_answers(
     # Only the rows as they were shown reveal a rater who always presses the same button.
     responses = None if loaded.raters is None else loaded.responses
     X = X if responses is None else from_responses(X, responses)
-    return Rows(X, columns), names, {"responses": responses, "raters": loaded.raters}
+    return Inputs(X, columns), names, {"responses": responses, "raters": loaded.raters}
 
 
-def _fit_comparisons(model: Any, arguments: Namespace, roles: dict[str, Any]) -> tuple[Rows, dict]:
+def _fit_comparisons(
+    model: Any, arguments: Namespace, roles: dict[str, Any]
+) -> tuple[Inputs, dict]:
     with silent_on_failure():
         rows, names, hints = read_answers(arguments, roles)
         if model.n_objects not in (None, len(names)):

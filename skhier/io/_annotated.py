@@ -10,7 +10,7 @@ from scipy import sparse
 from .._files import reading, require
 from .._input.annotated import list_matrices, read_object
 from ._messages import inform, listing, warn
-from ._names import as_texts, label_columns
+from ._names import as_texts, label_titles
 from ._paths import stem, suffix
 from ._source import Request, Source
 
@@ -33,7 +33,7 @@ def _sources(path: Path, parts: dict, request: Request, with_views: bool) -> Ite
         source = Source(origin, len(obs), [*obs, *matrices, *chosen] if with_views else [*obs])
         if request.row_names is not False:
             source.names = as_texts(obs.get(request.row_names, obs.index))
-        guesses = label_columns(title for title in obs if title not in request.wanted.values())
+        guesses = label_titles(title for title in obs if title not in request.wanted.values())
         for role, title in request.wanted.items():
             if (title := title or next(iter(guesses), None)) in obs:
                 source.labels[role] = as_texts(obs[title])

@@ -12,14 +12,14 @@ from ._arrays import read_arrays
 from ._grid import Grid
 from ._header import find_table, report_header
 from ._messages import inform, listing, pick, warn
-from ._names import clean, is_counting, is_unnamed, label_columns, says_id
+from ._names import clean, is_counting, is_unnamed, label_titles, says_id
 from ._numbers import is_missing
 from ._paths import ARRAYS, CELLS, FilePath, check_file, suffix
 from ._sheets import read_grids
 from ._source import Request, Source
 from ._tables import find_index
 
-RowNames = Sequence[str] | None
+_Names = Sequence[str] | None
 # NumPy pads every string to the longest, so with a longer label they stay Python objects.
 _LONGEST_PADDED = 200
 
@@ -65,7 +65,7 @@ def load_labels(
 
 
 def read_label_file(
-    file: Path, role: str, column: str | None, names: RowNames, n_rows: int, request: Request
+    file: Path, role: str, column: str | None, names: _Names, n_rows: int, request: Request
 ) -> np.ndarray:
     """Read a column that plays this ``role``, such as "labels" or "batch", for these rows."""
     if suffix(file) in (*ARRAYS, *CELLS):
@@ -82,9 +82,7 @@ def read_label_file(
     return target
 
 
-def merge_labels(
-    sources: list[Source], role: str, names: RowNames, n_rows: int
-) -> np.ndarray | None:
+def merge_labels(sources: list[Source], role: str, names: _Names, n_rows: int) -> np.ndarray | None:
     """Give each row its label from the first source that has one."""
     if not (sources := [source for source in sources if role in source.labels]):
         return None
@@ -108,7 +106,7 @@ def merge_labels(
     return np.array(["" if label in absent else label for label in merged], dtype)
 
 
-def _match(source: Source, role: str, names: RowNames, n_rows: int) -> list[str]:
+def _match(source: Source, role: str, names: _Names, n_rows: int) -> list[str]:
     labels = source.labels[role]
     if names is None or source.names is None or source.names == list(names):
         if len(labels) != n_rows:
@@ -134,7 +132,7 @@ def _spellings(names: Sequence[str]) -> dict[str, str]:
 
 
 def _from_table(
-    grid: Grid, role: str, column: str | None, names: RowNames, n_rows: int, request: Request
+    grid: Grid, role: str, column: str | None, names: _Names, n_rows: int, request: Request
 ) -> Source:
     spellings = _spellings(names or ())
     key = _find_key(grid, spellings, column) if spellings and grid.width > 1 else None
@@ -149,14 +147,14 @@ def _from_table(
         if cells == [str(j) for j in range(rows.width)] and surplus == 1:
             return report_header(rows, True)  # as pandas calls columns that have no names
         lone = rows.column(-1).count(cells[-1]) == 1
-        return lone and (surplus > 0 or bool(label_columns(cells)))
+        return lone and (surplus > 0 or bool(label_titles(cells)))
 
     table = find_table(grid, request, None if key is None and grid.numeric[2:].any() else is_header)
     index, key = find_index(table), key if key in range(table.width) else None
     others = {title: j for j, title in enumerate(table.columns) if j != key and j not in index}
     if column is None and others:
         last = list(others)[-1:] if len(others) + (key not in (None, *index)) <= 2 else []
-        column = next(iter(label_columns(others) or last), None)
+        column = next(iter(label_titles(others) or last), None)
     source = Source(grid.origin, len(table), list(others))
     if key is not None:
         source.names = table.column(key)

@@ -72,7 +72,7 @@ def is_unnamed(column: str) -> bool:
     return bool(re.fullmatch(r"column_\d+|Unnamed: \d+(\.\d+)*|\.\.\.\d+", column))
 
 
-def label_columns(columns: Iterable[str]) -> list[str]:
+def label_titles(columns: Iterable[str]) -> list[str]:
     """The columns whose names announce known classes, likeliest first."""
     found = [column for column in columns if squeeze(column) in LABEL_WORDS]
     return sorted(found, key=lambda column: LABEL_WORDS.index(squeeze(column)))

@@ -12,7 +12,7 @@ from ..preprocessing._column_kinds import guess_kinds
 from ._grid import Grid, pick_columns
 from ._header import find_table
 from ._messages import inform, listing, warn
-from ._names import is_counting, is_unnamed, label_columns, says_id, squeeze
+from ._names import is_counting, is_unnamed, label_titles, says_id, squeeze
 from ._numbers import EMPTY, MISSING, TEXT, are_plain
 from ._paths import stem
 from ._programs import set_aside
@@ -31,7 +31,7 @@ def read_tables(path: Path, request: Request) -> list[Source]:
     for title in selected or grids:
         grid, view = grids[title], title if len(grids) > 1 else stem(path)
         titles = set(grid.text(0))
-        useful = grid.numeric.any() or label_columns(titles) or titles & {*request.wanted.values()}
+        useful = grid.numeric.any() or label_titles(titles) or titles & {*request.wanted.values()}
         if len(grids) == 1 or selected or (len(grid) > 2 and useful):
             sources.append(_read_table(find_table(grid, request), view, request))
             sources[-1].offered += [title for title in grids if title != stem(path) or selected]
@@ -135,7 +135,7 @@ def _take_names(
             evident = j in ids or announced or is_unnamed(title) or request.mixed is None
             if not evident and guess_kinds(pd.DataFrame({title: cells}))[title][0] != "identifier":
                 keys += [j] * (distinct == 1)
-            elif (j in ids or not (j and label_columns([title]))) and enough:
+            elif (j in ids or not (j and label_titles([title]))) and enough:
                 first = announced or (j == 0 and not is_date)
                 ranks[j] = (not ids.get(j, True), distinct < 0.9, not first)
         names = next(iter(best := sorted(ranks, key=lambda j: (j in index, ranks[j]))), None)
@@ -190,7 +190,7 @@ def _take_labels(
     titles, found = table.columns, []
     guessing = "labels" in request.wanted and not request.transpose
     position = {titles[j]: j for j in np.flatnonzero(free & guessing).tolist()}
-    for title in label_columns(position):
+    for title in label_titles(position):
         classes = not numeric[j := position[title]] or _could_be_classes(table.values[:, j])
         if numeric[j] and squeeze(title) == "y" and (not classes or "x" in map(squeeze, titles)):
             continue

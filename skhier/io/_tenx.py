@@ -14,7 +14,7 @@ from ._paths import stem
 from ._source import Request, Source
 from ._variables import read_variables
 
-Sample = tuple[Any, Any, pd.Series]  # counts, barcodes, and the features' names by their types
+_Sample = tuple[Any, Any, pd.Series]  # counts, barcodes, and the features' names by their types
 
 
 def read_tenx(path: Path, request: Request) -> list[Source]:
@@ -44,13 +44,13 @@ def read_tenx(path: Path, request: Request) -> list[Source]:
     return [source]
 
 
-def _read_h5(path: Path) -> Sample:
+def _read_h5(path: Path) -> _Sample:
     data = require("scanpy", path, "tenx").read_10x_h5(path, gex_only=False)
     types = list(data.var.get("feature_types", [""] * data.n_vars))
     return data.X, data.obs_names, pd.Series(data.var_names, types)
 
 
-def _read_market(path: Path) -> Sample:
+def _read_market(path: Path) -> _Sample:
     """Scanpy reads only two of the layouts that Cell Ranger, STARsolo and GEO have."""
     (counts,) = read_variables(path).values()
     table = _read_list(path, "features|genes|peaks", counts.shape[0])
