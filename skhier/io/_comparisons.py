@@ -93,8 +93,7 @@ def load_comparisons(
         raise ValueError(f"Say what a row means with kind=: {meanings}.")
     kind = str(kind).replace("_", "-").replace(" ", "-")
     check_option("kind", kind, list(QUESTION_KINDS))
-    if first_index is not None:
-        check_integer("first_index", first_index, 0, 1)
+    check_integer("first_index", first_index or 0, 0, 1)
     if coding is not None:
         check_option("coding", coding, _questions.CODINGS)
         if (coding == "last") != (answers is None):

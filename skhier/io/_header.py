@@ -172,21 +172,27 @@ def _cut_footer(table: Grid, numeric: np.ndarray) -> Grid:
     above = min(is_note, default=len(table))
     ends = (row for row, note in is_note.items() if note or _sums_up(table, row, above, numeric))
     end = min(ends, default=len(table))
-    report_skipped(table, np.arange(end, len(table)), "a total or a footnote")
     values = pick_columns(table.values[:end], np.flatnonzero(numeric))
     edges = [0, *range(max(4, end - 4), end)] if end > 4 else []
-    for row in sorted({*range(above, end), *(row for row in edges if _is_average(values, row))}):
+    found = {row: _which_summary(values, row) for row in edges}
+    sure = (
+        end > 10 and (abs(values[edges]) > 2).any()
+    )  # among a few marks, a row is a sum by chance
+    skipped = [*(row for row in edges if sure and found[row] == "sum"), *range(end, len(table))]
+    report_skipped(table, np.array(skipped, int), "a total or a footnote")
+    # A mean may be data, such as the centre of a designed experiment.
+    for row in sorted({*range(above, end), *filter(found.get, edges)} - {*skipped}):
         warn(f"{table.place(row)} is kept: {table.quote(row)}. If it is a total, see skip_lines=.")
-    return table[:end]
+    return table[~np.isin(np.arange(len(table)), skipped)]
 
 
-def _is_average(values: np.ndarray, row: int) -> bool:
+def _which_summary(values: np.ndarray, row: int) -> str | None:
     """Whether a row is the sum or the mean of those above it, or the first of all the others."""
-    rest = values[:row] if row else values[1:]
+    rest, own = values[:row] if row else values[1:], values[row]
     with np.errstate(invalid="ignore"):  # infinity is refused later
         total, margin = rest.sum(axis=0), np.ptp(rest[:300], axis=0) / 200
-        near = (abs(values[row] - total / size) <= margin for size in (1, len(rest)))
-        return bool(np.count_nonzero(margin * values[row]) > 1) and any(map(all, near))
+        sizes = {"sum": 1, "mean": len(rest)} if np.count_nonzero(margin * own) > 1 else {}
+        return next((k for k, n in sizes.items() if all(abs(own - total / n) <= margin)), None)
 
 
 def _sums_up(table: Grid, row: int, n_above: int, numeric: np.ndarray) -> bool:

@@ -29,8 +29,7 @@ class Request:
     mixed: Sequence[str] | None = None  # keeps tables with text or gaps whole, and these columns
 
     def __post_init__(self) -> None:
-        if self.decimal is not None:
-            check_option("decimal", self.decimal, (".", ","))
+        check_option("decimal", self.decimal or ".", (".", ","))
         if (lines := self.skip_lines) is not None:
             self.skip_lines = list(lines) if isinstance(lines, Iterable) else [lines]
             if not all(hasattr(line, "__index__") and line > 0 for line in self.skip_lines):

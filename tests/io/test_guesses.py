@@ -181,11 +181,15 @@ def test_what_describe_gives_is_no_object(write, said):
     assert list(said(load_views, path)[0].names) == NAMES
 
 
-@pytest.mark.parametrize(("statistic", "line"), [("mean", 14), ("sum", 14), ("mean", 2)])
+@pytest.mark.parametrize(
+    ("statistic", "line"), [("mean", 14), ("sum", 14), ("mean", 2), ("sum", 2)]
+)
 def test_a_summary_under_any_name_is_noticed(write, said, statistic, line):
     parts = [NAMED.set_index("animal"), TABLE.agg([statistic]).round(3).set_axis(["Ensemble"])]
     path = write(pd.concat(parts if line == 14 else parts[::-1]).to_csv())
-    assert f"line {line} is kept" in said(load_views, path)[1]
+    loaded, warned = said(load_views, path)
+    assert f"line {line} is {'skipped' if statistic == 'sum' else 'kept'}" in warned
+    assert ("Ensemble" in loaded.names) == (statistic == "mean")
 
 
 @pytest.mark.parametrize("titles", [[0, 1, 2], [1990, 2000, 2010]])
