@@ -7,12 +7,12 @@ import numpy as np
 
 from ._messages import inform, listing, warn
 from ._names import first_repeat, is_counting, loosely
-from ._source import Source
+from ._source import Loaded
 
 _CHOICE = "Give row_names='column_1' to pair by the index, or row_names=False to pair by position"
 
 
-def align(sources: Sequence[Source]) -> list[str] | None:
+def align(sources: Sequence[Loaded]) -> list[str] | None:
     """Return the names of all rows, in the order in which they first appear."""
     if any(source.spare for source in sources):
         _promote_spare_names(sources)
@@ -37,11 +37,11 @@ def align(sources: Sequence[Source]) -> list[str] | None:
     return lists[0] if lists else None
 
 
-def _sizes(sources: Sequence[Source]) -> str:
+def _sizes(sources: Sequence[Loaded]) -> str:
     return ", ".join(f"{source.origin} has {source.n_rows}" for source in sources)
 
 
-def _promote_spare_names(sources: Sequence[Source]) -> None:
+def _promote_spare_names(sources: Sequence[Loaded]) -> None:
     """A column of distinct values that recur in another table beats a counter, and no names."""
     seen = Counter(name for s in sources for name in set(s.spare or s.names or ()))
     for source in sources:
@@ -58,7 +58,7 @@ def _promote_spare_names(sources: Sequence[Source]) -> None:
         source.names, source.doubt = ids, f"{said}, so it names the rows. See row_names= and keep=."
 
 
-def _settle_indexes(sources: Sequence[Source]) -> None:
+def _settle_indexes(sources: Sequence[Loaded]) -> None:
     """A leftover index pairs rows only where nothing else can, and never in silence."""
     named, indexes = [s for s in sources if s.names], [s.index or [] for s in sources]
     if len(named) < 2 or not any(indexes) or all(s.names == named[0].names for s in named):
@@ -82,7 +82,7 @@ def _settle_indexes(sources: Sequence[Source]) -> None:
         warn(f"{indexed[0].origin}: rows are paired by the index in column 1. {_CHOICE}.")
 
 
-def _unite_names(sources: Sequence[Source], lists: list[list[str]]) -> list[str]:
+def _unite_names(sources: Sequence[Loaded], lists: list[list[str]]) -> list[str]:
     seen, spellings = Counter(name for names in lists for name in names), defaultdict(set)
     for name in (name for name, count in seen.items() if count < len(lists)):
         spellings[loosely(name)].add(name)

@@ -12,10 +12,10 @@ from .._input.annotated import list_matrices, read_object
 from ._messages import inform, listing, warn
 from ._names import as_texts, label_titles
 from ._paths import stem, suffix
-from ._source import Request, Source
+from ._source import Loaded, Request
 
 
-def read_annotated(path: Path, request: Request, with_views: bool = True) -> list[Source]:
+def read_annotated(path: Path, request: Request, with_views: bool = True) -> list[Loaded]:
     """Read ``X`` of each modality as a view, or the layers and embeddings that are chosen."""
     with reading(path, "single-cell data"):
         library = require("mudata" if suffix(path) == ".h5mu" else "anndata", path)
@@ -24,13 +24,13 @@ def read_annotated(path: Path, request: Request, with_views: bool = True) -> lis
             return list(_sources(path, {"": data, **getattr(data, "mod", {})}, request, with_views))
 
 
-def _sources(path: Path, parts: dict, request: Request, with_views: bool) -> Iterator[Source]:
+def _sources(path: Path, parts: dict, request: Request, with_views: bool) -> Iterator[Loaded]:
     """``parts`` holds the modalities by name, and under "" the whole object."""
     matrices = {_address(p, key): (p, key) for p in parts for key in list_matrices(parts[p])}
     chosen = _choose(path, parts, list(matrices), request) if with_views else {}
     for part, data in parts.items():
         origin, obs = f"{path}, modality {part!r}" if part else str(path), data.obs
-        source = Source(origin, len(obs), [*obs, *matrices, *chosen] if with_views else [*obs])
+        source = Loaded(origin, len(obs), [*obs, *matrices, *chosen] if with_views else [*obs])
         if request.row_names is not False:
             source.names = as_texts(obs.get(request.row_names, obs.index))
         guesses = label_titles(title for title in obs if title not in request.wanted.values())

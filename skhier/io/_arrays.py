@@ -13,7 +13,7 @@ from .._files import open_bytes, reading
 from ._messages import inform, listing, warn
 from ._names import LABEL_WORDS, as_texts, squeeze
 from ._paths import stem, suffix
-from ._source import Request, Source
+from ._source import Loaded, Request
 from ._variables import read_variables
 
 _LABEL_WORDS = (*LABEL_WORDS, "truey", "ytrue", "classid")
@@ -22,7 +22,7 @@ _NOT_VIEWS = ("viewnames", "classnames", "featurenames", "triplets", "quadruplet
 _UNDO = "To have it as a view, name it in keep="
 
 
-def read_arrays(path: Path, request: Request, with_views: bool = True) -> list[Source]:
+def read_arrays(path: Path, request: Request, with_views: bool = True) -> list[Loaded]:
     """Read the matrices of a file as views, each turned so that its rows are the objects."""
     if (turn := request.transpose) is None and suffix(path) == ".mtx":
         barcodes = path.parent.glob(escape(path.name.split("matrix")[0]) + "barcodes.tsv*")
@@ -31,7 +31,7 @@ def read_arrays(path: Path, request: Request, with_views: bool = True) -> list[S
         if turn:
             warn(f"{path} is Cell Ranger's, so its columns are the objects; see transpose=False.")
     variables = read_variables(path)
-    source = Source(str(path), 0, list(dict.fromkeys([*variables, *map(_cell, variables)])))
+    source = Loaded(str(path), 0, list(dict.fromkeys([*variables, *map(_cell, variables)])))
     kept, alone = _members(request.keep, variables), len(variables) == 1
     vectors = {k: v for k, v in variables.items() if k not in kept and not (alone and with_views)}
     wanted = {role: (title, _LABEL_WORDS) for role, title in request.wanted.items()}
@@ -70,7 +70,7 @@ def read_arrays(path: Path, request: Request, with_views: bool = True) -> list[S
     return [source]
 
 
-def _add_views(source: Source, matrices: dict[str, Any], transpose: bool | None) -> None:
+def _add_views(source: Loaded, matrices: dict[str, Any], transpose: bool | None) -> None:
     """Add the matrices that have a row, or a column, for each object."""
     path, shapes = source.origin, {name: matrix.shape for name, matrix in matrices.items()}
     unmasked = [shape for name, shape in shapes.items() if not _is_mask(name)] or shapes.values()
@@ -93,7 +93,7 @@ def _add_views(source: Source, matrices: dict[str, Any], transpose: bool | None)
         source.views[name] = matrices[name].T
 
 
-def _leave_out_copies(source: Source, kept: list[str]) -> None:
+def _leave_out_copies(source: Loaded, kept: list[str]) -> None:
     """Files often hold a view twice: in a cell, with rows blanked out, or joined to the others."""
     views = source.views
     totals = {name: np.ravel(view.sum(axis=1, dtype=float)) for name, view in views.items()}
@@ -116,7 +116,7 @@ def _leave_out_copies(source: Source, kept: list[str]) -> None:
             warn(f"{source.origin}: {name!r} repeats {listing(twins)}, and is left out. {_UNDO}.")
 
 
-def _take_presence(source: Source, kept: list[str]) -> None:
+def _take_presence(source: Loaded, kept: list[str]) -> None:
     """A matrix of 0 and 1 with a column for each view says which views each row has."""
     views = source.views
     called = {k for k in views if _is_mask(k) and k not in kept}

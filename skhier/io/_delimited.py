@@ -1,8 +1,4 @@
-"""CSV and its kin as a grid.
-
-The top of a file is ragged, with titles, headers and units, so the csv module cuts it. It shows
-which columns hold plain numbers, and pandas converts those in the rows below.
-"""
+"""CSV and its kin. The csv module cuts the ragged top of a file, and pandas the rows below."""
 
 import csv
 import re
@@ -32,7 +28,8 @@ _OTHER_FORMAT = re.compile(  # binary, Matrix Market, XML, HTML, JSON, LIBSVM
 _CLOSING = ("", "```", "!series_matrix_table_end")
 _SAMPLE_LINES = 60  # more would outvote a longer preamble, and take longer
 _TOP_CELLS = 5_000
-_AS_WRITTEN = {"index_col": False, "keep_default_na": False, "skip_blank_lines": False}
+_AS_WRITTEN: dict = {"index_col": False, "keep_default_na": False, "skip_blank_lines": False}
+_AS_WRITTEN |= {"skipinitialspace": True, "na_values": [""]}
 
 
 def read_delimited(path: Path, request: Request, content: str) -> Grid:
@@ -99,7 +96,7 @@ def _tidy(lines: Iterable[str], separator: str) -> Iterator[str]:
 
 
 def _read_rest(file: TextIO, top: Grid, request: Request) -> Grid:
-    """Add the rows below the top. Names, ids and labels stay as written, as do doubtful marks."""
+    """Add the rows below the top. pandas converts the plain numbers that name nothing."""
     sample, asked = top[len(top) // 2 :], {request.row_names, *request.wanted.values()}
     mark = request.decimal or sample.likely_mark()
     doubtful = top.separator == ";" and POINT not in sample.kinds
@@ -109,16 +106,17 @@ def _read_rest(file: TextIO, top: Grid, request: Request) -> Grid:
     for row, j in np.argwhere((top.kinds == TEXT) & ~written).tolist():
         written[j] |= (t := top.cells[row, j]) in asked or says_id(t) or squeeze(t) in LABEL_WORDS
     n_above = top.lines[-1] + "".join(top.cells[-1]).count("\n")
-    texts = dict.fromkeys([*np.flatnonzero(written).tolist(), top.width], str)
-    layout: dict = {"names": range(top.width + 1), "converters": texts}  # one more for long rows
-    layout |= {"sep": r"\s+" if top.separator == " " else top.separator, "skipinitialspace": True}
+    # One more column shows a row that is too long. pandas applies dtype= slowly to a wide table.
+    dtypes = dict.fromkeys(np.flatnonzero(written).tolist(), "object") | {top.width: "category"}
+    types = {"converters": dict.fromkeys(dtypes, str)} if top.width > 500 else {"dtype": dtypes}
+    layout = {"sep": r"\s+" if top.separator == " " else top.separator, "decimal": mark, **types}
     try:
-        frame = pd.read_csv(file, decimal=mark, na_values=[""], **layout, **_AS_WRITTEN)
+        frame = pd.read_csv(file, names=range(top.width + 1), **layout, **_AS_WRITTEN)
     except pd.errors.ParserError as error:  # it counts below the top: lines from 1, rows from 0
         above = {"line": n_above, "row": n_above + 1}
         said = re.sub(r"(line|row) (\d+)", lambda n: f"line {above[n[1]] + int(n[2])}", str(error))
         raise ValueError(f"{top.origin} has a stray quote or separator. {said}") from error
-    if not any(frame[top.width].to_numpy()):
+    if not any(frame[top.width].dropna()):
         del frame[top.width]
     grid, n = from_frame(top.origin, frame, len(top)), len(top)
     for part in PARTS:

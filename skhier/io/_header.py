@@ -175,9 +175,7 @@ def _cut_footer(table: Grid, numeric: np.ndarray) -> Grid:
     values = pick_columns(table.values[:end], np.flatnonzero(numeric))
     edges = [0, *range(max(4, end - 4), end)] if end > 4 else []
     found = {row: _which_summary(values, row) for row in edges}
-    sure = (
-        end > 10 and (abs(values[edges]) > 2).any()
-    )  # among a few marks, a row is a sum by chance
+    sure = end > 10 and not np.isin(values[:50], (0, 1)).all()  # else a sum may be by chance
     skipped = [*(row for row in edges if sure and found[row] == "sum"), *range(end, len(table))]
     report_skipped(table, np.array(skipped, int), "a total or a footnote")
     # A mean may be data, such as the centre of a designed experiment.

@@ -16,7 +16,7 @@ from ._names import clean, is_counting, is_unnamed, label_titles, says_id
 from ._numbers import is_missing
 from ._paths import ARRAYS, CELLS, FilePath, check_file, suffix
 from ._sheets import read_grids
-from ._source import Request, Source
+from ._source import Loaded, Request
 from ._tables import find_index
 
 _Names = Sequence[str] | None
@@ -82,7 +82,7 @@ def read_label_file(
     return target
 
 
-def merge_labels(sources: list[Source], role: str, names: _Names, n_rows: int) -> np.ndarray | None:
+def merge_labels(sources: list[Loaded], role: str, names: _Names, n_rows: int) -> np.ndarray | None:
     """Give each row its label from the first source that has one."""
     if not (sources := [source for source in sources if role in source.labels]):
         return None
@@ -106,7 +106,7 @@ def merge_labels(sources: list[Source], role: str, names: _Names, n_rows: int) -
     return np.array(["" if label in absent else label for label in merged], dtype)
 
 
-def _match(source: Source, role: str, names: _Names, n_rows: int) -> list[str]:
+def _match(source: Loaded, role: str, names: _Names, n_rows: int) -> list[str]:
     labels = source.labels[role]
     if names is None or source.names is None or source.names == list(names):
         if len(labels) != n_rows:
@@ -133,7 +133,7 @@ def _spellings(names: Sequence[str]) -> dict[str, str]:
 
 def _from_table(
     grid: Grid, role: str, column: str | None, names: _Names, n_rows: int, request: Request
-) -> Source:
+) -> Loaded:
     spellings = _spellings(names or ())
     key = _find_key(grid, spellings, column) if spellings and grid.width > 1 else None
     # In a list without names, pandas writes "" for a row that has no label.
@@ -155,7 +155,7 @@ def _from_table(
     if column is None and others:
         last = list(others)[-1:] if len(others) + (key not in (None, *index)) <= 2 else []
         column = next(iter(label_titles(others) or last), None)
-    source = Source(grid.origin, len(table), list(others))
+    source = Loaded(grid.origin, len(table), list(others))
     if key is not None:
         source.names = table.column(key)
     elif len(others) > 1 and (first := source.offered[0]) != column:

@@ -42,7 +42,7 @@ class Request:
 
 
 @dataclass(eq=False)
-class Source:
+class Loaded:
     """Views over one list of rows: a table, a modality, or a file of arrays."""
 
     origin: str

@@ -17,14 +17,14 @@ from ._numbers import EMPTY, MISSING, TEXT, are_plain
 from ._paths import stem
 from ._programs import set_aside
 from ._sheets import read_grids
-from ._source import Request, Source
+from ._source import Loaded, Request
 
 FEWEST_IDS = 5  # with fewer rows, whole numbers are distinct or consecutive by chance
 _INDEX = r"index|level_0|X[.\d]*|V1|column_1"
 _UNDO = "To have it as a feature, name it in keep="
 
 
-def read_tables(path: Path, request: Request) -> list[Source]:
+def read_tables(path: Path, request: Request) -> list[Loaded]:
     """Read a table, or each sheet of a workbook, as a view."""
     grids, sources = read_grids(path, request, "features"), []
     selected = [title for title in request.select if title in grids]
@@ -64,9 +64,9 @@ def find_index(table: Grid) -> list[int]:
     return sorted({*first, *last})  # Arrow keeps the index of pandas as a last column
 
 
-def _read_table(table: Grid, view: str, request: Request) -> Source:
+def _read_table(table: Grid, view: str, request: Request) -> Loaded:
     titles, mixed = table.columns, request.mixed is not None
-    source = Source(table.origin, len(table), [*titles, *table.vectors])
+    source = Loaded(table.origin, len(table), [*titles, *table.vectors])
     stated = {request.row_names, *request.wanted.values(), *request.drop}
     stated |= {*set_aside(table, request)}
     free, worded = ~pd.Index(titles).isin(stated), (table.kinds == TEXT).any(axis=0)
@@ -96,7 +96,7 @@ def _read_table(table: Grid, view: str, request: Request) -> Source:
     if request.transpose and columns:
         views, features = {view: _read_view(table, columns, 0).T}, {view: source.names}
         names = [titles[j] for j in columns] if table.has_header else None
-        return Source(table.origin, len(columns), source.offered, views, features, names=names)
+        return Loaded(table.origin, len(columns), source.offered, views, features, names=names)
     if mixed:
         cells = (table.values[:, j] if numeric[j] else table.column(j) for j in used.nonzero()[0])
         source.views[view] = pd.DataFrame(dict(enumerate(cells)))
@@ -115,7 +115,7 @@ def _read_table(table: Grid, view: str, request: Request) -> Source:
 
 
 def _take_names(
-    table: Grid, free: np.ndarray, numeric: np.ndarray, source: Source, request: Request
+    table: Grid, free: np.ndarray, numeric: np.ndarray, source: Loaded, request: Request
 ) -> list[int]:
     """Name the rows, and return the columns that are names, ids or an index."""
     titles, index = table.columns, [j for j in find_index(table) if free[j]]
@@ -184,7 +184,7 @@ def _find_ids(table: Grid, numeric: np.ndarray, request: Request) -> dict[int, b
 
 
 def _take_labels(
-    table: Grid, free: np.ndarray, numeric: np.ndarray, source: Source, request: Request
+    table: Grid, free: np.ndarray, numeric: np.ndarray, source: Loaded, request: Request
 ) -> list[int]:
     """Read the column for each role, and return the columns that hold classes."""
     titles, found = table.columns, []
@@ -216,7 +216,7 @@ def _could_be_classes(values: np.ndarray) -> bool:
     return not (known % 1).any() and len(np.unique(known)) <= 0.75 * len(known)
 
 
-def _doubt_features(table: Grid, columns: np.ndarray, source: Source, request: Request) -> None:
+def _doubt_features(table: Grid, columns: np.ndarray, source: Loaded, request: Request) -> None:
     """Warn of features that might be ids, or classes."""
     values, edges = pick_columns(table.values, columns), sorted({0, len(columns) - 1})
     whole, titles = _is_whole(values), np.array(table.columns, object)[columns]

@@ -11,13 +11,13 @@ from scipy import sparse
 from .._files import open_text, reading, require
 from ._messages import inform, listing
 from ._paths import stem
-from ._source import Request, Source
+from ._source import Loaded, Request
 from ._variables import read_variables
 
 _Sample = tuple[Any, Any, pd.Series]  # counts, barcodes, and the features' names by their types
 
 
-def read_tenx(path: Path, request: Request) -> list[Source]:
+def read_tenx(path: Path, request: Request) -> list[Loaded]:
     """Read an .h5 file or a folder. The cells of a folder's samples follow one another."""
     files = sorted(path.glob("*matrix*.mtx*"))
     found = {re.sub(r"^matrix[._-]|[._-]?matrix", "", stem(f)) or stem(path): f for f in files}
@@ -31,7 +31,7 @@ def read_tenx(path: Path, request: Request) -> list[Source]:
         inform(f"{path} holds {listing(samples)}. If they are batches, give batch='sample'.")
     cells = [(sample, cell) for sample, own in zip(samples, barcodes, strict=True) for cell in own]
     types, matrix = list(features.index.unique()), sparse.vstack(counts, "csr", np.float32)
-    source = Source(str(path), len(cells), [*found, *types, "sample"])
+    source = Loaded(str(path), len(cells), [*found, *types, "sample"])
     if request.row_names is not False:  # samples share barcodes
         source.names = [f"{sample}_{cell}" if others else cell for sample, cell in cells]
     for role in (role for role, title in request.wanted.items() if title == "sample"):

@@ -19,7 +19,7 @@ from ._labels import merge_labels, read_label_file
 from ._messages import listing, warn
 from ._names import clean, first_repeat
 from ._paths import ARRAYS, CELLS, TENX, FilePath, check_file, suffix
-from ._source import Request, Source, as_title
+from ._source import Loaded, Request, as_title
 from ._tables import read_tables
 from ._tenx import read_tenx
 
@@ -143,7 +143,7 @@ def split_labels(labels: Given) -> tuple[Path | None, str | None]:
     return None, as_title("labels", labels) or None
 
 
-def _check_request(request: Request, sources: list[Source], files: list[Path]) -> None:
+def _check_request(request: Request, sources: list[Loaded], files: list[Path]) -> None:
     offered = dict.fromkeys(name for source in sources for name in source.offered)
     asked: list[tuple[str, Any]] = [*request.wanted.items(), ("row_names", request.row_names)]
     asked += [(key, name) for key in ("drop", "keep", "select") for name in getattr(request, key)]
@@ -159,7 +159,7 @@ def _check_request(request: Request, sources: list[Source], files: list[Path]) -
         raise ValueError(f"{files[0]} has no column of numbers to use as a feature.")
 
 
-def _assemble(sources: list[Source]) -> Views:
+def _assemble(sources: list[Loaded]) -> Views:
     """Put the rows of every view in one order. Those that it lacks are NaN, or empty if sparse."""
     names, matrices, features, present = align(sources), dict[str, Matrix](), [], []
     for source in sources:

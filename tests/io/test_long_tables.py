@@ -103,6 +103,15 @@ def test_points_beside_semicolons_wait_for_the_proof(write):
     assert_array_equal(views.arrays[0][:, 0], [*counts, 5])
 
 
+def test_a_wide_table(write):
+    counts = pd.DataFrame(RNG.poisson(1, (70, 600)), NAMES[-70:]).add_prefix("g")
+    views, _, names = load_views(write(counts.to_csv()))
+    assert list(names) == NAMES[-70:]
+    assert_array_equal(views.arrays[0], counts)
+    with pytest.raises(ValueError, match="line 72 has 602 cells"):
+        load_views(write(counts.to_csv() + "x" + ",1" * 601))
+
+
 def test_judgments(write):
     rows = RNG.permuted(np.tile(np.arange(9), (3000, 1)), axis=1)[:, :3]
     for objects in (np.arange(9), np.array([*"abcdefgh", "i j"])):
