@@ -12,6 +12,9 @@ from .structure import weigh_views
 # However well the views agree, their own components count as if they differed by this much. Views
 # that agree on the broad classes alone would otherwise lose the fine ones.
 _LEAST_OWN = 0.3
+# What the views share counts in full once all but the main view have this share of the weight.
+# Otherwise a view that says little would decide, through the little that it shares.
+_FULL_BALANCE = 0.3
 
 
 def fuse_views(
@@ -40,7 +43,8 @@ def fuse_views(
         own_weights = np.sqrt(agreement.weights) * clarity * priors
     left = mute(own_gains, rows, has, agreement)
     unmuted = float(np.average(left, weights=own_weights))
-    shares, nothing = _shares(fusion, agreement.strength, unmuted), np.empty(0, np.float32)
+    balance = min((1 - own_weights.max() / own_weights.sum()) / _FULL_BALANCE, 1) ** 4
+    shares, nothing = _shares(fusion, agreement.strength, unmuted, balance), np.empty(0, np.float32)
     embedder = Embedder(
         agreement, [], nothing, own_gains, own_weights.astype(np.float32), shares, nothing, nothing
     )
@@ -54,8 +58,11 @@ def fuse_views(
     return embedder._replace(layers=aligned.layers, aligned_mean=aligned.mean), aligned.curves
 
 
-def _shares(fusion: tuple[float, ...], strength: float, unmuted: float) -> list[float]:
+def _shares(
+    fusion: tuple[float, ...], strength: float, unmuted: float, balance: float
+) -> list[float]:
     """The share of each view's own components shrinks as the views agree more, or are muted."""
     own = max(1 - strength, _LEAST_OWN) * unmuted
-    shares = np.multiply(fusion, np.clip([4 * strength, strength, own], 1e-3, 1))
+    shared = np.clip([4 * strength, strength], 0, 1) * balance
+    shares = np.multiply(fusion, np.clip([*shared, own], 1e-3, 1))
     return (shares / shares.sum()).tolist()

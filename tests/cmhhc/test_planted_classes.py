@@ -88,3 +88,12 @@ def test_k_neg_moves_a_tree_with_judgments():
     X, triplets = rng.normal(size=(150, 8)), rng.permutation(150).reshape(-1, 3)
     trees = [CMHHC(k_neg=k, random_state=0).fit(X, comparisons=triplets) for k in (10, 60)]
     assert adjusted_rand_score(*(model.dendrogram_.cut(8) for model in trees)) < 0.9
+
+
+def test_a_view_of_little_weight_does_not_decide_through_what_it_shares():
+    rng, y, seller = np.random.default_rng(0), np.arange(300) % 4, np.arange(300) % 7
+    main = rng.normal(size=(4, 20))[y] + 0.4 * rng.normal(size=(7, 20))[seller]
+    views = main + rng.normal(size=(300, 20)), np.eye(7)[seller] + 0.05 * rng.normal(size=(300, 7))
+    alone = dendrogram_purity_score(y, fit(views[0], y))
+    both = CMHHC(view_weights=[1, 0.02], random_state=0).fit(list(views))
+    assert dendrogram_purity_score(y, both) > alone - 0.02
