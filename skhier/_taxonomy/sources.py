@@ -50,11 +50,22 @@ def fit_tree(estimator: Any, X: Any, fit_params: dict[str, Any]) -> tuple[Any, D
         if unused := set(fit_params) - {"known"}:
             raise TypeError(f"The tree is given, so there is no fit to take {min(unused)}=.")
         return None, as_dendrogram(estimator)
+    if isinstance(model, Pipeline) and is_table(X):
+        fit_params = {
+            name: _in_order_of(X, value) if name.endswith("known") else value
+            for name, value in fit_params.items()
+        }
     if isinstance(model, Pipeline) and not get_config()["enable_metadata_routing"]:
         last = model.steps[-1][0]
         fit_params = {k if "__" in k else f"{last}__{k}": v for k, v in fit_params.items()}
     model = clone(model).fit(X, **fit_params)
     return model, as_dendrogram(model)
+
+
+def _in_order_of(X: Any, labels: Any) -> Any:
+    """Pair labels with the index of ``X`` now, since a step that returns arrays will drop it."""
+    is_indexed = is_table(labels) and labels.index.is_unique and labels.index.isin(X.index).all()
+    return labels.reindex(X.index).to_numpy() if is_indexed else labels
 
 
 def reads_comparisons(model: Any) -> bool:

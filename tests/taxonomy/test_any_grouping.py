@@ -141,3 +141,10 @@ def test_a_tree_without_names_is_over_the_rows_as_they_stand():
     shuffled = TABLE.reset_index(drop=True).sample(frac=1, random_state=0)
     taxonomy = Taxonomy(linkage(shuffled, "ward")).fit(shuffled)
     assert adjusted_rand_score(TRUTH[shuffled.index], taxonomy.labels_) == 1
+
+
+def test_known_labels_are_paired_by_name_behind_a_step_that_returns_arrays():
+    taxonomy = Taxonomy(make_pipeline(StandardScaler(), CMHHC(random_state=0)))
+    known = LEVELS["kind"][::4]
+    expected = taxonomy.fit(TABLE, known=known.reindex(TABLE.index).to_numpy()).dendrogram_
+    assert taxonomy.fit(TABLE, known=known[::-1]).dendrogram_ == expected
