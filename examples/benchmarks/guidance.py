@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import peers
 from harness import SEEDS, parse_arguments, write_table
+from measures import LATER, SETS
+from new_rows import fit_all, load, write_sets
 from suite import (
-    TAXONOMIES,
     cmhhc,
     grid_array,
     purity,
@@ -19,42 +20,44 @@ from suite import (
 )
 
 from skhier import Views
+from skhier._cmhhc.guidance import guide_tree
 
 BATCHED = ("citeseq_adt", "omniglot", "patchseq_m1", "snare_cortex", "anuran")
 
 
-def measure_hints(folder, name, seed):
-    levels, rng = taxonomy_field(folder, name, "levels"), np.random.default_rng(seed)
-    classes, y = np.unique(levels[:, -1], return_inverse=True)
-    n = len(y)
-    hinted = rng.permutation(n)[: n // 10]
-    is_hint = np.isin(np.arange(n), hinted)
-    right = np.where(is_hint, y, np.nan)
-    wrong, spoiled = right.copy(), hinted[: len(hinted) // 10]
-    wrong[spoiled] = (y[spoiled] + rng.integers(1, len(classes), len(spoiled))) % len(classes)
-    unseen = np.isin(y, rng.permutation(len(classes))[: len(classes) // 2])
-    plain, *guided, half = (
-        taxonomy_tree(folder, name, seed, known)
-        for known in (None, right, wrong, np.where(unseen, np.nan, right))
-    )
-    other_rows = np.where(is_hint[:, None], np.nan, levels)
-    # Each row of a hinted class is a class of its own: it makes no pair, but it can intrude.
-    unseen_classes = np.where(unseen, y, len(classes) + np.arange(n))
-    return [
-        *(purity(other_rows, tree) for tree in (plain, *guided)),
-        *(purity(unseen_classes, tree) for tree in (plain, half)),
+def measure_hints(model, vectors, levels, seed):
+    """The gains in purity on the unlabelled rows. One fit serves all, since labels come last."""
+    (n, _), rng = levels.shape, np.random.default_rng(seed)
+    is_given, y = rng.permutation(n) < n // 10, levels[:, -1]
+    known, others = np.where(is_given, levels.T, -1), np.where(is_given[:, None], np.nan, levels)
+    is_wrong = is_given & (rng.random(n) < 0.1)
+    wrong = np.where(is_wrong, levels[rng.permutation(n)].T, known)
+    is_unseen = np.isin(y, rng.permutation(np.unique(y))[::2])
+    # Each row of a labelled class is a class of its own: it makes no pair, but it can intrude.
+    unseen_classes = np.where(is_unseen, y, y.max() + 1 + np.arange(n))
+    trials = [
+        (known, others),
+        (known[-1:], others),
+        (wrong, others),
+        (np.where(is_unseen, -1, known[-1:]), unseen_classes),
     ]
+    plain = model.dendrogram_.children
+    gains = [
+        purity(truth, guide_tree(plain, vectors, labels, rng)) - purity(truth, plain)
+        for labels, truth in trials
+    ]
+    return [purity(others, plain), *gains]
 
 
 def hints(folder):
-    figures = grid_array(partial(measure_hints, folder), TAXONOMIES, SEEDS)
-    rows = [
-        [name, *(f"{value:.1f}" for value in of_set.mean(axis=0))]
-        for name, of_set in zip(TAXONOMIES, figures, strict=True)
-    ]
-    rows.append(["**mean**", *map(with_spread, figures.mean(axis=0).T)])
-    header = ["set", "no hints", "hints", "a tenth wrong"]
-    write_table("guidance-hints", [*header, "unseen classes, no hints", "unseen classes"], rows)
+    figures = {}
+    for name in SETS:
+        (views, levels), model = load(folder, name), fit_all(folder, name)[0].estimator_
+        figures[name] = measure_hints(model, model.transform(views), levels, seed=0)
+    header = ["no labels", "all levels", "finest level", "a tenth wrong", "classes without labels"]
+    table = pd.DataFrame(figures, header).T
+    table.loc["**the fifteen later sets**"] = table.loc[list(LATER)].mean()
+    write_sets("guidance-hints", table, [".1f"] + ["+.1f"] * 4)
 
 
 def mixing(tree, y, batch):

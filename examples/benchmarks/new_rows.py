@@ -3,12 +3,12 @@
 import copy
 import time
 import warnings
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 import pandas as pd
 from harness import parse_arguments, write_table
-from measures import CHOOSING, SETS, level_ami, load_taxonomy, peer_components
+from measures import CHOOSING, REPORTING, SETS, level_ami, load_taxonomy, peer_components
 from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.neighbors import NearestNeighbors
@@ -19,7 +19,7 @@ N_PARTS, FOUND, FEWEST_ROWS = 5, 0.7, 15
 MERGING_SIMILARITY = 0.7  # the default of BERTopic's merge_models
 
 
-@cache
+@lru_cache(1)
 def load(folder, name):
     """A set with named rows and columns, and its true levels."""
     arrays, levels = load_taxonomy(folder, name)
@@ -62,7 +62,7 @@ def fit_half(folder, name):
     return Taxonomy().fit(views[fitted]), fitted, rest, {c: is_found[c] for c in left_out}
 
 
-def by_updates(taxonomy, views, components, fitted, rest):
+def by_updates(taxonomy, views, fitted, rest):
     """Return the levels of the fitted rows and then the rest, and the last update's seconds."""
     taxonomy = copy.deepcopy(taxonomy)
     for part in np.array_split(rest, N_PARTS):
@@ -70,9 +70,9 @@ def by_updates(taxonomy, views, components, fitted, rest):
     return taxonomy.levels_, seconds
 
 
-def by_merging(taxonomy, views, components, fitted, rest):
+def by_merging(taxonomy, views, fitted, rest):
     """BERTopic's way: group each part alone, and merge groups whose means are similar."""
-    levels = list(taxonomy.levels_)
+    levels, components = list(taxonomy.levels_), peer_components(list(views.arrays))
     chains = list(pd.DataFrame(taxonomy.levels_).groupby(taxonomy.labels_).first().to_numpy())
     means = list(pd.DataFrame(components[fitted]).groupby(taxonomy.labels_).mean().to_numpy())
     for part in np.array_split(rest, N_PARTS):
@@ -90,29 +90,35 @@ def by_merging(taxonomy, views, components, fitted, rest):
 
 def measure_updates(folder, name, way):
     (views, truth), (taxonomy, fitted, rest, left_out) = load(folder, name), fit_half(folder, name)
-    (whole, refit), components = fit_all(folder, name), peer_components(list(views.arrays))
-    levels, seconds = way(taxonomy, views, components, fitted, rest)
+    whole, refit = fit_all(folder, name)
+    levels, seconds = way(taxonomy, views, fitted, rest)
     order = np.append(fitted, rest)
     is_added, y = np.arange(len(order)) >= len(fitted), truth[order, -1]
     came_back = [match(y == c, levels, is_added)[0] >= FOUND for c in left_out if left_out[c]]
-    known = rest[~np.isin(truth[rest, -1], list(left_out))]
-    plain = way(taxonomy, views, components, fitted, known)[0]
+    is_left_out = pd.Series(np.isin(y, list(left_out))).groupby(levels[:, -1]).mean()
+    is_born = pd.Series(is_added).groupby(levels[:, -1]).all()
     return {
         "one fit": level_ami(truth, whole.levels_),
         "AMI": level_ami(truth[order], levels),
         "found": len(came_back),
         "back": sum(came_back),
-        "false": len(np.unique(plain[:, -1])) - len(np.unique(taxonomy.labels_)),
+        "false": np.sum(is_born & (is_left_out < 0.5)),
         "time": seconds / refit,
     }
 
 
+def count_needless_groups(folder, name):
+    """The new groups when the left-out classes never come."""
+    (views, truth), (taxonomy, fitted, rest, left_out) = load(folder, name), fit_half(folder, name)
+    known = rest[~np.isin(truth[rest, -1], list(left_out))]
+    return by_updates(taxonomy, views, fitted, known)[0][:, -1].max() - taxonomy.labels_.max()
+
+
 def write_sets(name, table, formats, summed=()):
     """Write one row for each set, then the means, or sums, of each half."""
-    is_chosen = table.index.isin(CHOOSING)
     ways = {column: "sum" if column in summed else "mean" for column in table}
-    for half, rows in (("**choosing half**", is_chosen), ("**reporting half**", ~is_chosen)):
-        table.loc[half] = table[: len(rows)][rows].agg(ways)
+    for half, names in (("**choosing half**", CHOOSING), ("**reporting half**", REPORTING)):
+        table.loc[half] = table.loc[list(names)].agg(ways)
     rows = [
         [index, *("" if np.isnan(x) else format(x, f) for x, f in zip(row, formats, strict=True))]
         for index, row in table.iterrows()
@@ -134,32 +140,39 @@ def updates(folder):
         "by merging": peer["back"],
         "false groups, updates": ours["false"],
         "false groups, merging": peer["false"],
+        "new groups with no new kind": [count_needless_groups(folder, name) for name in SETS],
         "time": ours["time"],
     }
-    formats = [".1f"] * 3 + [".0f"] * 5 + [".2f"]
-    write_sets("new-rows-updates", pd.DataFrame(columns), formats, list(columns)[3:8])
+    formats = [".1f"] * 3 + [".0f"] * 6 + [".2f"]
+    write_sets("new-rows-updates", pd.DataFrame(columns), formats, list(columns)[3:9])
 
 
-def hold_out(views, whole, components, is_new, rng):
-    """Hide a class and a fifth of the other rows from the taxonomy, and place them together."""
-    is_hidden = is_new | (rng.random(len(views)) < 0.2)
-    fitted, hidden = np.flatnonzero(~is_hidden), np.flatnonzero(is_hidden)
+def hold_out(views, whole, components, classes, rng):
+    """Hide these classes and a fifth of the other rows, and place each class with that fifth."""
+    is_new = np.any(classes, axis=0)
+    is_known = ~is_new & (rng.random(len(views)) < 0.2)
+    fitted = np.flatnonzero(~is_new & ~is_known)
     taxonomy = Taxonomy(whole.dendrogram_.induced_tree(fitted))
-    placed = taxonomy.fit(views[fitted], levels=whole.levels_[fitted]).place(views[hidden])
+    taxonomy.fit(views[fitted], levels=whole.levels_[fitted])
     search = NearestNeighbors(n_neighbors=15).fit(components[fitted])
-    distances = search.kneighbors(components[hidden])[0].mean(axis=1)
-    scores = [roc_auc_score(is_new[hidden], score) for score in (placed["novelty"], distances)]
-    return *scores, placed["is_new"][~is_new[hidden]].mean()
+    for rows in classes:
+        hidden = np.flatnonzero(rows | is_known)
+        placed, is_new = taxonomy.place(views[hidden]), rows[hidden]
+        distances = search.kneighbors(components[hidden])[0].mean(axis=1)
+        scores = [roc_auc_score(is_new, score) for score in (placed["novelty"], distances)]
+        yield *scores, placed["is_new"][~is_new].mean()
 
 
 def measure_novelty(folder, name):
     (views, levels), whole = load(folder, name), fit_all(folder, name)[0]
     components, rng = peer_components(list(views.arrays)), np.random.default_rng(0)
     coarse, fine = (
-        np.mean([hold_out(views, whole, components, y == c, rng) for c in classes[:2]], axis=0)
-        for y in (levels[:, 0], levels[:, -1])
-        for classes in [list_classes(y, rng, 1 / 2)]
+        [y == c for c in list_classes(y, rng, most)[:2]]
+        for y, most in ((levels[:, 0], 1 / 2), (levels[:, -1], 1 / 4))
     )
+    runs = [[rows] for rows in coarse] + [fine]
+    found = [list(hold_out(views, whole, components, run, rng)) for run in runs]
+    coarse, fine = np.mean(np.vstack(found[:-1]), axis=0), np.mean(found[-1], axis=0)
     return [*coarse[:2], *fine[:2], (coarse[2] + fine[2]) / 2]
 
 

@@ -26,21 +26,21 @@ class Projection(NamedTuple):
     """The map from checked views to points."""
 
     reducer: ViewReducer
-    heeded: np.ndarray  # (n_views,) false for a view that has no weight, whose points are 0
+    weights: np.ndarray  # (n_views,) the sum of each view's variances
     covariance: np.ndarray  # of the points, from which a missing view is predicted
 
     def locate(self, views: Views) -> np.ndarray:
         """Return the points, each from its own row alone. Only the fit's batches are removed."""
-        return fill_missing_views(_project(self.reducer, self.heeded, views), self.covariance)
+        return fill_missing_views(_project(self.reducer, self.weights, views), self.covariance)
 
     @property
     def wide_views(self) -> list[tuple[slice, bool]]:
         """The columns of each view that was cut to components, and whether only angles count."""
-        count, start, found = _count_components(len(self.heeded)), 0, []
+        count, start, found = _count_components(len(self.weights)), 0, []
         for view, reduction in enumerate(self.reducer.reductions_):
             n_columns, rank = reduction.basis.shape
             width = n_columns if n_columns <= count else min(rank, count)
-            width = width if self.heeded[view] and rank else 1
+            width = width if self.weights[view] and rank else 1
             if n_columns > count and width > 1:
                 by_angle = self.reducer.kinds_[view] in (*_COMPARED_BY_ANGLE, "embedding")
                 found.append((slice(start, start + width), by_angle))
@@ -51,25 +51,26 @@ class Projection(NamedTuple):
 def fit_points(views: Views, model: Any = None) -> tuple[Projection, np.ndarray]:
     """Return the projection, and the rows' float32 points with the batches removed.
 
-    Each view's variances sum to about 1. A narrow view keeps its own scaled columns, in which ties
-    show. ``model`` is an estimator that was fitted on these views, and lends its reducer or its
+    Each view's variances sum to about 1, or to its prior. A narrow view keeps its scaled columns,
+    in which ties show. ``model`` is an estimator that was fitted on these views, and lends its reducer or its
     choice of scalings. Dask arrays are reduced on the workers.
     """
     reducer = getattr(model, "reducer_", None)
-    heeded = np.multiply(priors_of(views), getattr(model, "view_weights_", 1)) > 0
-    heeded |= not heeded.any()
+    # A table's lone column counts for less than its text, and a view that the tree ignores for 0.
+    weights = priors_of(views) * (getattr(model, "view_weights_", 1) > 0)
+    weights = weights / weights.max() if weights.any() else np.ones(len(weights))
     if reducer is not None and _can_serve(reducer, views):
-        points = _project(reducer, heeded, views)
+        points = _project(reducer, weights, views)
     else:
         kinds = getattr(model, "scaling_", {})
         scaling = [kinds.get(name, "auto") for name in views.view_names]
         reducer = ViewReducer(
             _count_components(len(views.arrays)), scaling, getattr(model, "verbose", False)
         )
-        points = _join_views(reducer, heeded, reducer.fit_transform(views), views)
+        points = _join_views(reducer, weights, reducer.fit_transform(views), views)
     sample = np.nan_to_num(points[:: -(-len(points) // _COVARIANCE_ROWS)]).astype(np.float64)
     covariance = sample.T @ sample / len(sample)
-    return Projection(reducer, heeded, covariance), fill_missing_views(points, covariance)
+    return Projection(reducer, weights, covariance), fill_missing_views(points, covariance)
 
 
 def fill_missing_views(points: np.ndarray, covariance: np.ndarray) -> np.ndarray:
@@ -93,20 +94,20 @@ def _can_serve(reducer: ViewReducer, views: Views) -> bool:
     return saw_batches and all(part.variances is not None for part in reducer.reductions_)
 
 
-def _project(reducer: ViewReducer, heeded: np.ndarray, views: Views) -> np.ndarray:
+def _project(reducer: ViewReducer, weights: np.ndarray, views: Views) -> np.ndarray:
     if views.batch is not None:
         seen = set(reducer.batch_model_.names if reducer.batch_model_ else ())
         batch = np.array([name if name in seen else None for name in views.batch], object)
         views = replace_views(views, batch=batch)
 
     def project_block(block: Views) -> np.ndarray:
-        return _join_views(reducer, heeded, reducer.transform(block), block)
+        return _join_views(reducer, weights, reducer.transform(block), block)
 
     return map_blocks(project_block, views, "Locating", reducer.verbose)
 
 
 def _join_views(
-    reducer: ViewReducer, heeded: np.ndarray, components: np.ndarray, views: Views
+    reducer: ViewReducer, weights: np.ndarray, components: np.ndarray, views: Views
 ) -> np.ndarray:
     """Return the views' points side by side, with NaN where a row lacks the view."""
     count, blocks = _count_components(len(views.arrays)), []
@@ -121,8 +122,9 @@ def _join_views(
                 part = unit(part[:, :count])
             elif part.shape[1] > count:
                 part = part[:, :count] * np.sqrt(variances.sum() / variances[:count].sum())
-            if not (heeded[view] and part.size):
+            if not (weights[view] and part.size):
                 part = np.zeros((len(part), 1))
+            part *= weights[view] ** 0.5
             parts.append(np.where(presence_of(views)[rows, view, None], part, np.nan))
         blocks.append(np.hstack(parts, dtype=np.float32))
     return np.concatenate(blocks)

@@ -9,7 +9,7 @@ from ..._neighbors import nearest_neighbors
 from ..._reduction.points import Projection
 from ..groups import Groups
 from .new_kinds import find_new_kinds
-from .placer import USUAL_SHARE, Placer, place_points
+from .placer import USUAL_SHARE, Placer, choose_groups, place_points
 from .space import Space
 
 _LEAST_KIND = 5
@@ -55,7 +55,7 @@ def place_update(
     Labels past the finest groups stand for the new groups, and a parent is a position or -1. The
     rows of recent updates count as evidence for a new kind, but stay where they are.
     """
-    labels = np.searchsorted(groups.finest, place_points(placer, points, groups, new)[0][:, -1])
+    labels = choose_groups(placer, points, groups, new)
     n, m, min_size = len(points), len(new), min_size or _LEAST_KIND
     is_settled, votes = placer.rows < placer.n_settled, placer.votes(groups)
     recent = placer.rows[~is_settled]

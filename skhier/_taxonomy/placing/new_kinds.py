@@ -29,8 +29,8 @@ _MOST_ROUNDS, _GROWTH = 8, 3
 # in so many new rows, unless the ball's contrast with the earlier rows is this high.
 _ROWS_A_TEST, _FAR_OUT = 100, 2.0
 # A kind was there if its ball's inner half holds so many earlier rows, and they are this share of
-# the ball's earlier rows, and this share of all its rows.
-_FEWEST_EARLIER, _INNER_SHARE, _MANY = 3, 0.3, 0.06
+# the ball's earlier rows and this share of all its rows, or are that first share of a group.
+_FEWEST_EARLIER, _INNER_SHARE, _MANY = 3, 0.3, 0.1
 # A new kind's squared distances to so many closest earlier rows exceed its own by this factor.
 _N_CLOSEST, _APART = 4, 1.12
 # Up to this factor, they may be a known group that was measured a little differently.
@@ -158,12 +158,11 @@ def _measure_surplus(is_new: np.ndarray, share: float) -> np.ndarray:
 
 def _was_there(ball: np.ndarray, m: int, labels: np.ndarray) -> bool:
     """Whether the ball's earlier rows are of its kind, and are many or are a group already."""
-    earlier = ball[ball >= m] - m
-    n_inner = np.count_nonzero(ball[: len(ball) // 2] >= m)
-    held, sizes = np.bincount(labels[earlier], minlength=labels.max() + 1), np.bincount(labels)
-    if np.any((2 * held > sizes) & (held > 1)):
+    inner = ball[: len(ball) // 2]
+    held = np.bincount(labels[inner[inner >= m] - m], minlength=labels.max() + 1)
+    if np.any((held > _INNER_SHARE * np.bincount(labels)) & (held > max(1, len(ball) / 50))):
         return True
-    return n_inner >= max(_FEWEST_EARLIER, _INNER_SHARE * len(earlier), _MANY * len(ball))
+    return held.sum() >= max(_FEWEST_EARLIER, _INNER_SHARE * np.sum(ball >= m), _MANY * len(ball))
 
 
 def _stands_out(points: np.ndarray, m: int, members: np.ndarray, labels: np.ndarray) -> bool:

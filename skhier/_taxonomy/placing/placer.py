@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import euclidean_distances
@@ -94,6 +95,24 @@ def place_points(
         parts.append((chosen, confidence, novelty))
     chosen, confidence, novelty = map(np.concatenate, zip(*parts, strict=True))
     return chosen, confidence, novelty
+
+
+def choose_groups(
+    placer: Placer, points: np.ndarray, groups: Groups, new: np.ndarray
+) -> np.ndarray:
+    """Return each new point's finest group, where no confidence is needed.
+
+    Each reference row first moves half way to its neighbours, which takes out some of its noise.
+    Their votes are then right more often, but no longer show how often by leaving one out.
+    """
+    reference, k = points[placer.rows], placer.nearest.shape[1]
+    weights, starts = _weigh_votes(placer.squares).astype(np.float32), np.arange(len(reference) + 1)
+    step = sparse.csr_array(
+        (weights.ravel(), placer.nearest.ravel(), k * starts), (len(reference),) * 2
+    )
+    nearest, squares = nearest_neighbors((reference + step @ reference) / 2, k, queries=new)
+    chosen = _descend(placer.votes(groups)[nearest], squares, groups.chains)[0]
+    return np.searchsorted(groups.finest, chosen[:, -1])
 
 
 def row_confidence(placer: Placer, points: np.ndarray, groups: Groups) -> np.ndarray:
