@@ -1,6 +1,6 @@
 """Predict every row's class from the labels of some, by the learned vectors and by the tree."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,7 +11,7 @@ from sklearn.utils import gen_batches
 
 from .._tree.merges import LeafLayout, count_leaves, lay_out_leaves
 
-_RIDGE = 0.1
+_RIDGE, _SHRINKAGE = 0.1, 0.3  # of the kernels, and of the covariance within the classes
 # The narrow kernel reaches about as far as this neighbour among the labelled rows.
 _NARROW_RANK = 5
 # Only so many of a row's chances are kept, so that memory does not grow with the classes.
@@ -43,12 +43,14 @@ class Likeness(NamedTuple):
 
 
 def predict_classes(
-    likeness: Likeness, classes: np.ndarray, taught: np.ndarray
+    likeness: Likeness, classes: np.ndarray, taught: np.ndarray, sample: np.ndarray
 ) -> sparse.csr_array:
     """Return each row's chances of the classes. Each ``taught`` row is predicted by the others.
 
     Three kernel ridge regressions score the classes: by a broad and a narrow Gaussian kernel, and
-    by closeness in the tree. Their weights in a softmax make the left-out labels likeliest.
+    by closeness in the tree. Their chances for the ``sample`` rows give two more scores, which
+    rest on unlabelled rows too: the cosine with each class's mean, and a linear discriminant. The
+    scores' weights in a softmax make the left-out labels likeliest.
     """
     present, numbers = np.unique(classes[taught], return_inverse=True)
     targets = np.eye(len(present), dtype=np.float32)[numbers]
@@ -63,13 +65,23 @@ def predict_classes(
     slopes = inverses @ targets
     left_out = targets - slopes / np.diagonal(inverses, axis1=1, axis2=2)[..., None]
     has_peer = np.bincount(numbers)[numbers] > 1
-    weights = _weigh_scores(left_out[:, has_peer], targets[has_peer])
-
-    positions, blocks = np.full(len(classes), -1), []
+    positions = np.full(len(classes), -1)
     positions[taught] = np.arange(len(taught))
-    for rows in row_runs(len(classes)):
+
+    def regress(rows: np.ndarray) -> np.ndarray:
         scores, own = kernels(rows) @ slopes, positions[rows]
         scores[:, own >= 0] = left_out[:, own[own >= 0]]
+        return scores
+
+    weights = _weigh_scores(left_out[:, has_peer], targets[has_peer])
+    guessed = softmax(np.tensordot(weights, regress(sample), 1), axis=1)
+    own = positions[sample]
+    guessed[own >= 0] = targets[own[own >= 0]]
+    compare_means = _fit_means(likeness.vectors, sample, guessed)
+    scores = np.concatenate([left_out, compare_means(taught)])
+    weights, blocks = _weigh_scores(scores[:, has_peer], targets[has_peer]), []
+    for rows in row_runs(len(classes)):
+        scores = np.concatenate([regress(rows), compare_means(rows)])
         chances = softmax(np.tensordot(weights, scores, 1), axis=1)
         best = np.argsort(-chances, axis=1)[:, :_N_LIKELIEST]
         places = np.arange(len(rows)).repeat(best.shape[1]), present[best].ravel()
@@ -90,6 +102,31 @@ def heed_labels(predicted: sparse.csr_array, classes: np.ndarray) -> sparse.csr_
 def row_runs(n: int) -> Iterator[np.ndarray]:
     """Yield runs of row numbers, short enough to be compared with thousands of other rows."""
     return (np.arange(rows.start, rows.stop) for rows in gen_batches(n, 1024))
+
+
+def _fit_means(
+    vectors: np.ndarray, sample: np.ndarray, chances: np.ndarray
+) -> Callable[[np.ndarray], np.ndarray]:
+    """Return what gives rows their cosines with the classes' means, plain and whitened.
+
+    The means are those of the sorted ``sample`` under these chances, each without the row itself.
+    """
+    means = chances.T @ vectors[sample] / chances.sum(axis=0).clip(1e-6)[:, None]
+    variances, axes = np.linalg.eigh(np.atleast_2d(np.cov((vectors[sample] - chances @ means).T)))
+    whitening = (axes / np.sqrt(variances + _SHRINKAGE * variances.mean() + 1e-9)).astype("f4")
+    maps = normalize, lambda points: normalize(points @ whitening)
+    sums = [chances.T @ to_unit(vectors[sample]) for to_unit in maps]
+
+    def compare(rows: np.ndarray) -> np.ndarray:
+        at = np.searchsorted(sample, rows).clip(max=len(sample) - 1)
+        own, cosines = chances[at] * (sample[at] == rows)[:, None], []
+        for to_unit, total in zip(maps, sums, strict=True):
+            products = to_unit(vectors[rows]) @ total.T
+            squares = np.square(total).sum(axis=1) - 2 * own * products + own**2
+            cosines.append((products - own) / np.sqrt(squares.clip(1e-6)))
+        return np.array(cosines)
+
+    return compare
 
 
 def _weigh_scores(scores: np.ndarray, targets: np.ndarray) -> np.ndarray:

@@ -43,7 +43,7 @@ def guide_tree(
     similarity, chances = _UNGUIDED * closeness**1.5, []
     for classes in levels:
         labelled = rng.permutation(np.flatnonzero(classes >= 0))
-        predicted = predict_classes(likeness, classes, labelled[:_MOST_TAUGHT])
+        predicted = predict_classes(likeness, classes, labelled[:_MOST_TAUGHT], linked)
         chances.append(heed_labels(predicted, classes))
         shared, has_label = _share_class(chances[-1][linked]), classes[linked] >= 0
         evidence = closeness, cosines, _log_odds(shared)

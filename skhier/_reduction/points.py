@@ -52,8 +52,8 @@ def fit_points(views: Views, model: Any = None) -> tuple[Projection, np.ndarray]
     """Return the projection, and the rows' float32 points with the batches removed.
 
     Each view's variances sum to about 1, or to its prior. A narrow view keeps its scaled columns,
-    in which ties show. ``model`` is an estimator that was fitted on these views, and lends its reducer or its
-    choice of scalings. Dask arrays are reduced on the workers.
+    in which ties show. ``model`` is an estimator that was fitted on these views, and lends its
+    reducer or its choice of scalings. Dask arrays are reduced on the workers.
     """
     reducer = getattr(model, "reducer_", None)
     # A table's lone column counts for less than its text, and a view that the tree ignores for 0.
