@@ -51,13 +51,13 @@ class Projection(NamedTuple):
 def fit_points(views: Views, model: Any = None) -> tuple[Projection, np.ndarray]:
     """Return the projection, and the rows' float32 points with the batches removed.
 
-    Each view's variances sum to about 1, or to its prior. A narrow view keeps its scaled columns,
+    Each view's variances sum to its weight, of at most 1. A narrow view keeps its scaled columns,
     in which ties show. ``model`` is an estimator that was fitted on these views, and lends its
     reducer or its choice of scalings. Dask arrays are reduced on the workers.
     """
     reducer = getattr(model, "reducer_", None)
-    # A table's lone column counts for less than its text, and a view that the tree ignores for 0.
-    weights = priors_of(views) * (getattr(model, "view_weights_", 1) > 0)
+    # Or a table's lone column of prices would count as much as all of its text.
+    weights = np.asarray(getattr(model, "view_weights_", priors_of(views)), np.float64)
     weights = weights / weights.max() if weights.any() else np.ones(len(weights))
     if reducer is not None and _can_serve(reducer, views):
         points = _project(reducer, weights, views)
