@@ -105,7 +105,7 @@ def run_hdbscan(folder, name):
 
 
 def run_all(folder, name, seed):
-    ours, peers = run_taxonomy(folder, name, seed), run_peers(folder, name, seed)
+    ours, peers = run_taxonomy(folder, name, seed), run_peers(folder, name, 0)
     return ours | peers | {"HDBSCAN": run_hdbscan(folder, name)}
 
 
