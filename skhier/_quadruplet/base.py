@@ -41,7 +41,7 @@ class ComparisonTreeEstimator(TreeEstimator):
 
     # With scikit-learn's metadata routing on, a search hands these over without being told.
     __metadata_request__fit: ClassVar = {"responses": True, "raters": True}
-    __metadata_request__score: ClassVar = {"responses": True}
+    __metadata_request__score: ClassVar[dict[str, Any]] = {"responses": True}
 
     def fit(self, X: Any, y: Any = None, *, responses: Any = None, raters: Any = None) -> Self:
         """Build the tree.

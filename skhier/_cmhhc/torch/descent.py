@@ -26,7 +26,7 @@ _RECORDING = threading.Lock()
 
 def descend(
     stage: str,
-    parameters: list[Tensor],
+    parameters: Sequence[Tensor],
     draw_batch: Callable[[], Batch],
     measure: Callable[[Batch], Losses],
     loss_weights: dict[str, float],

@@ -151,5 +151,6 @@ def fine_tune(
     trained = [metric.requires_grad_(), offset.requires_grad_(), *networks.parameters()]
     training = settings.finetune_steps, settings.finetune_learning_rate, settings.verbose
     curves = descend("fine-tune", trained, draw_batch, measure, wanted, *training)
-    learned = {"metric": metric.numpy(force=True), "offset": offset.numpy(force=True)}
-    return embedder._replace(layers=networks.export(), **learned), curves
+    metric_array, offset_array = metric.numpy(force=True), offset.numpy(force=True)
+    layers = networks.export()
+    return embedder._replace(layers=layers, metric=metric_array, offset=offset_array), curves
