@@ -5,7 +5,7 @@ from scipy import sparse
 
 from .._input.judgments import Comparisons
 from .._input.matrices import averaging_matrix
-from .._tree.branches import find_crown
+from .._tree.branches import truncate_tree
 from .._tree.convert import as_dendrogram
 from .._tree.merges import reorder_merges
 from ..metrics._revenue import share_agreeing
@@ -35,11 +35,11 @@ def rearrange_top(
     that agrees with most of the real judgments is returned. The time is linear in the edges and
     the judgments, plus a constant.
     """
-    crown = find_crown(children, _TOP_BRANCHES)
-    distances = _branch_distances(graph, points, crown.branch_of)
-    gains = _triplet_gains(distances, crown.sizes, crown.branch_of[quadruplets])
-    starts = crown.children, average_linkage(-distances, crown.sizes)
-    moved = [crown.with_top(regraft_by_triplets(start, gains)) for start in starts]
+    truncated = truncate_tree(children, _TOP_BRANCHES)
+    distances = _branch_distances(graph, points, truncated.branch_of)
+    gains = _triplet_gains(distances, truncated.sizes, truncated.branch_of[quadruplets])
+    starts = truncated.children, average_linkage(-distances, truncated.sizes)
+    moved = [truncated.with_top(regraft_by_triplets(start, gains)) for start in starts]
     judgments = Comparisons(quadruplets, np.ones(len(quadruplets), np.int8), None)
     return max([children, *moved], key=lambda tree: share_agreeing(judgments, as_dendrogram(tree)))
 

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from .._input.matrices import Matrix, averaging_matrix, row_blocks
 from .._tree.across import mean_across
-from .._tree.branches import Crown
+from .._tree.branches import TruncatedTree
 from .._tree.heights import mean_dissimilarity
 from .._tree.merges import count_leaves
 
@@ -26,9 +26,9 @@ class Cosine:
         """Return the similarities at these cosines, an array or a tensor."""
         return cosines.clip(min=0) ** 3 if self.cubed else (1 + cosines) / 2
 
-    def between_branches(self, crown: Crown) -> np.ndarray:
+    def between_branches(self, truncated: TruncatedTree) -> np.ndarray:
         """Return the (m, m) mean similarities; if ``cubed``, the similarity at the mean cosine."""
-        members = averaging_matrix(crown.branch_of).astype(np.float64).tocsc()
+        members = averaging_matrix(truncated.branch_of).astype(np.float64).tocsc()
         means = sum(members[:, rows] @ self.vectors[rows] for rows in row_blocks(self.vectors))
         return self.of_cosines(means @ np.transpose(means))
 
@@ -46,9 +46,9 @@ class Precomputed:
     def __len__(self) -> int:
         return int(self.matrix.shape[0])
 
-    def between_branches(self, crown: Crown) -> np.ndarray:
+    def between_branches(self, truncated: TruncatedTree) -> np.ndarray:
         """Return the (m, m) mean similarities."""
-        members = averaging_matrix(crown.branch_of).astype(np.float64)
+        members = averaging_matrix(truncated.branch_of).astype(np.float64)
         means = members @ (members @ self.matrix).T
         return np.ascontiguousarray(means.toarray() if sparse.issparse(means) else means)
 

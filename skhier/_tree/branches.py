@@ -7,7 +7,7 @@ import numpy as np
 from .merges import count_leaves, lay_out_leaves, reorder_merges
 
 
-class Crown(NamedTuple):
+class TruncatedTree(NamedTuple):
     """The largest merges of a tree, and the m branches that hang from them."""
 
     children: np.ndarray  # (m - 1, 2) the tree over the branches
@@ -23,7 +23,7 @@ class Crown(NamedTuple):
         return np.concatenate([self.lower, nodes[top]])
 
 
-def find_crown(children: np.ndarray, most_branches: int) -> Crown:
+def truncate_tree(children: np.ndarray, most_branches: int) -> TruncatedTree:
     """Undo the largest merges until there are ``most_branches`` branches, or only leaves."""
     n = len(children) + 1
     m = min(n, most_branches)
@@ -32,7 +32,7 @@ def find_crown(children: np.ndarray, most_branches: int) -> Crown:
     lower, upper = children[: n - m], children[n - m :]
     roots = upper[upper < 2 * n - m]
     roots = roots[np.argsort(starts[roots])]
-    in_crown = np.arange(2 * n - 1) - 2 * (n - m)
-    in_crown[roots] = np.arange(m)
+    renumbered = np.arange(2 * n - 1) - 2 * (n - m)
+    renumbered[roots] = np.arange(m)
     branch_of = np.repeat(np.arange(m), sizes[roots])[starts[:n]]
-    return Crown(in_crown[upper], branch_of, sizes[roots], roots, lower)
+    return TruncatedTree(renumbered[upper], branch_of, sizes[roots], roots, lower)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from skhier._tree.branches import find_crown
+from skhier._tree.branches import truncate_tree
 from skhier._tree.checks import check_children
 from skhier._tree.crossover import keep_cheaper_parts
 from skhier._tree.moves import balance_if_free, merge_costs, regraft
@@ -67,14 +67,14 @@ def test_a_chain_is_balanced_only_among_equals():
 
 
 @pytest.mark.parametrize("most", [2, 7, 40, 99])
-def test_the_crown_and_its_branches_make_up_the_tree(most):
+def test_the_truncated_tree_and_its_branches_make_up_the_tree(most):
     for tree in (random_children(40, np.random.default_rng(most)), chain_children(40)):
-        crown = find_crown(tree, most)
-        whole = crown.with_top(crown.children)
+        truncated = truncate_tree(tree, most)
+        whole = truncated.with_top(truncated.children)
         check_children(whole)
         assert groups(whole) == groups(tree)
-        assert len(crown.sizes) == min(most, 40)
-        for branch, root in enumerate(crown.roots):
-            members = np.flatnonzero(crown.branch_of == branch).tolist()
+        assert len(truncated.sizes) == min(most, 40)
+        for branch, root in enumerate(truncated.roots):
+            members = np.flatnonzero(truncated.branch_of == branch).tolist()
             assert sorted(leaf_lists(whole)[root]) == members
-            assert crown.sizes[branch] == len(members)
+            assert truncated.sizes[branch] == len(members)

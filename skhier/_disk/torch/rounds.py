@@ -8,7 +8,7 @@ import torch
 from scipy import sparse
 
 from ..._progress import track
-from ..._tree.branches import find_crown
+from ..._tree.branches import truncate_tree
 from ..._tree.crossover import keep_cheaper_parts
 from ..._tree.moves import balance_if_free, regraft
 from ..decode import decode
@@ -69,20 +69,25 @@ def train_from_tree(
     round lays out the best tree so far, trains, decodes, regrafts, and keeps the parts that
     became cheaper.
     """
-    crown = find_crown(children, _MOST_BRANCHES)
-    means = similarity.between_branches(crown)
-    weights = means * np.outer(crown.sizes, crown.sizes)
+    truncated = truncate_tree(children, _MOST_BRANCHES)
+    means = similarity.between_branches(truncated)
+    weights = means * np.outer(truncated.sizes, truncated.sizes)
     is_graph = isinstance(similarity, Precomputed) and sparse.issparse(similarity.matrix)
     among_branches = Precomputed(sparse.csr_array(means) if is_graph else means)
-    sampler = make_sampler(among_branches, rng, device, crown.branch_of)
+    sampler = make_sampler(among_branches, rng, device, truncated.branch_of)
 
-    best, losses = regraft(crown.children, weights, crown.sizes, _MOST_SWEEPS), [np.empty(0)]
+    best, losses = (
+        regraft(truncated.children, weights, truncated.sizes, _MOST_SWEEPS),
+        [np.empty(0)],
+    )
     for n_steps in track(_rounds(settings.n_steps, _STEPS_A_ROUND), "disk", verbose):
         trainer = DiskTrainer(_starting_points(best), _TREE_RADIUS, settings, device)
         losses.append(trainer.train(sampler, n_steps))
-        rival = regraft(decode(trainer.embedding()), weights, crown.sizes, _MOST_SWEEPS)
-        best = keep_cheaper_parts(best, rival, weights, crown.sizes)
-    return crown.with_top(balance_if_free(best, weights, crown.sizes)), np.concatenate(losses)
+        rival = regraft(decode(trainer.embedding()), weights, truncated.sizes, _MOST_SWEEPS)
+        best = keep_cheaper_parts(best, rival, weights, truncated.sizes)
+    return truncated.with_top(balance_if_free(best, weights, truncated.sizes)), np.concatenate(
+        losses
+    )
 
 
 def _starting_points(children: np.ndarray) -> np.ndarray:
