@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 from harness import parse_arguments, write_table
-from hierarchies import load, measure
-from measures import CHOOSING, REPORTING, SETS
+from hierarchies import load
+from measures import CHOOSING, N_ROWS, REPORTING, SETS
 from suite import CACHE, PAPER_SETS, over_grid, purity, remember
 
 from skhier import CMHHC
@@ -61,25 +61,26 @@ WITHOUT = {
 
 
 @remember
-def measure_loss(folder, name, stage):
-    """The purity that seed 0 loses without the stage, or NaN if the set has no use for it."""
-    (views, y), change = load(folder, name), WITHOUT[stage]
+def measure(folder, name, stage):
+    """The purity of seed 0 without the stage, if any, or NaN if the set has no use for it."""
+    (views, y), change = load(folder, name), WITHOUT.get(stage, Stages())
     if len(views) == 1 and (callable(change) or change.mute_private_components is mute_nothing):
         return np.nan
     stages, parameters = (Stages(), change(views)) if callable(change) else (change, {})
+    rows = np.sort(np.random.default_rng(0).permutation(len(y))[:N_ROWS])
 
     class Ablated(CMHHC):
         _routes = {"fast": FAST._replace(run=partial(run_stages, stages))}  # noqa: RUF012
 
-    model = Ablated(random_state=0, device="cpu", memory=CACHE, **parameters).fit(views)
-    return measure(folder, name, 0) - purity(y, model.dendrogram_)
+    model = Ablated(random_state=0, device="cpu", memory=CACHE, **parameters)
+    return purity(y[rows], model.fit([view[rows] for view in views]).dendrogram_)
 
 
 def ablations(folder):
     names, rows = (*SETS, *PAPER_SETS), []
-    losses = over_grid(partial(measure_loss, folder), names, WITHOUT)
+    runs = over_grid(partial(measure, folder), names, (None, *WITHOUT))
     for stage in WITHOUT:
-        by_set = {n: losses[n, stage] for n in names if not np.isnan(losses[n, stage])}
+        by_set = {n: runs[n, None] - runs[n, stage] for n in names if not np.isnan(runs[n, stage])}
         means = (
             np.mean([by_set[name] for name in group if name in by_set])
             for group in (CHOOSING, REPORTING, PAPER_SETS)
