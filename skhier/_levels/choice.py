@@ -4,29 +4,32 @@ import numpy as np
 from scipy.special import xlogy
 
 _MOST_LEVELS = 5  # by default; more are hard to read
-# By default a level needs splits above it that are this many times as strong as those below, or
-# levels on either side whose numbers of groups differ by more than the second factor.
+# Among groups with gaps, a level needs splits above it that are this many times as strong as those
+# below, or levels on either side whose numbers of groups differ by more than the second factor.
 CLEAR_DROP, _MOST_GROWTH = 1.8, 2
 
 
 def choose_cuts(
-    shares: np.ndarray, lifetimes: np.ndarray, depth: int | None, keeps_finest: bool
+    shares: np.ndarray, lifetimes: np.ndarray, depth: int | None, has_gaps: bool
 ) -> np.ndarray:
     """Return the numbers of splits, made in order, that give the most useful levels.
 
     ``shares`` has the shares of the rows on the two sides of each split, and ``lifetimes`` how
     much stronger it is than the next, as a log. The cut that a user has in mind is taken to be
-    as likely as its lifetime is long. Levels are added one at a time, so that the expected
-    normalised mutual information of that cut with the nearest level is highest.
+    likely in proportion to its lifetime and its entropy. Levels are added one at a time, so that
+    the expected normalised mutual information of that cut with the nearest level is highest.
+
+    If every split ``has_gaps``, the finest groups are what the data holds, at any depth.
     """
     whole = shares.sum(axis=1)
     entropies = np.cumsum(xlogy(whole, whole) - xlogy(shares, shares).sum(axis=1))
     agreement = 2 * np.minimum.outer(entropies, entropies) / np.add.outer(entropies, entropies)
     cuts = np.arange(len(shares))
+    keeps_finest = has_gaps or depth is None
     chosen, best = (cuts[-1:], agreement[-1]) if keeps_finest else (cuts[:0], np.zeros(len(cuts)))
     while len(chosen) < (depth or _MOST_LEVELS):
-        gains = (agreement - best).clip(0) @ (lifetimes + 1e-9)
-        if depth is None:
+        gains = (agreement - best).clip(0) @ (lifetimes * entropies + 1e-9)
+        if has_gaps and depth is None:
             bounds, above = np.append(0, chosen) + 2, np.searchsorted(chosen, cuts)
             is_crowded = bounds[above + 1] > _MOST_GROWTH * bounds[above]
             gains *= is_crowded | (lifetimes > np.log(CLEAR_DROP))

@@ -66,8 +66,7 @@ def _find_cuts(
     falling = strengths[order]
     lifetimes = -np.diff(falling, append=strengths[~kept].max(initial=falling[-1] - 1)).clip(max=0)
     shares = splits.tree.layout.sizes[splits.sides[order]] / len(points)
-    # Where gaps bound all the finest groups, they are what the data holds, at any depth.
-    counts = choose_cuts(shares, lifetimes, depth, depth is None or has_gap[kept].all())
+    counts = choose_cuts(shares, lifetimes, depth, bool(has_gap[kept].all()))
     return [splits.select(kept & (ranks <= ranks[order[count - 1]])) for count in counts]
 
 

@@ -113,8 +113,8 @@ def mark_continua(
 ) -> np.ndarray:
     """Mark the ``settled`` splits, and below them the ``wanted`` ones that cut some structure.
 
-    A branch is tested again whenever it has halved. Once it is too small for that, it shares the
-    verdict on the branch above.
+    A branch is tested again whenever it has halved, at half the bar, since structure is then
+    likely. Once it is too small for that, it shares the verdict on the branch above.
     """
     tree, kept = splits.tree, np.append(settled, True)
     tested_sizes = np.full(len(kept), np.inf)
@@ -122,11 +122,12 @@ def mark_continua(
         parent, rows = splits.parents[split], tree.leaves(splits.tops[split])
         if not kept[parent] or len(rows) < FEWEST_TESTED:
             continue
-        if len(rows) < tested_sizes[parent] / 2 and (
-            len(rows) >= _FEWEST_RETESTED or np.isinf(tested_sizes[parent])
-        ):
-            tested_sizes[split] = len(rows)
-            kept[split] = structure_evidence(points[rows]) > min_evidence
+        if np.isinf(tested_sizes[parent]):
+            tested_sizes[split], bar = len(rows), min_evidence
+        elif _FEWEST_RETESTED <= len(rows) < tested_sizes[parent] / 2:
+            tested_sizes[split], bar = len(rows), min_evidence / 2
         else:
             tested_sizes[split], kept[split] = tested_sizes[parent], True
+            continue
+        kept[split] = structure_evidence(points[rows]) > bar
     return kept[:-1]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 from scipy.cluster.hierarchy import ward
-from scipy.stats import power_divergence
+from scipy.stats import entropy, power_divergence
 from sklearn.isotonic import isotonic_regression
 from sklearn.linear_model import Ridge
 from sklearn.metrics import normalized_mutual_info_score
@@ -65,7 +65,8 @@ def test_the_marked_splits_are_the_top_of_the_tree_that_is_worth_most(seed):
 def test_one_level_is_the_cut_that_agrees_best_with_the_likely_cuts(seed):
     tree, lifetimes = random_tree(80, seed), np.random.default_rng(seed).exponential(size=12)
     cuts = [tree.cut(k) for k in range(2, 14)]
-    expected = [[normalized_mutual_info_score(a, b) for a in cuts] @ lifetimes for b in cuts]
+    chances = lifetimes * [entropy(np.bincount(cut)) for cut in cuts]
+    expected = [[normalized_mutual_info_score(a, b) for a in cuts] @ chances for b in cuts]
     shares = tree.layout.sizes[tree.children[::-1][:12]] / 80
     assert choose_cuts(shares, lifetimes, 1, False).tolist() == [np.argmax(expected) + 1]
 
