@@ -112,7 +112,8 @@ def test_a_cut_shows_its_groups_and_leaves_the_selection_alone(visit, tree):
     page.click("#parent")
     members = download(page, page.locator("#download-members"))
     for count in (7, 20, 2):
-        page.fill("#groups", str(count))
+        for key in ("End", "Backspace", "Backspace", *str(count)):
+            page.press("#groups", key)
         groups, nodes = tree.cut(count), drawn_rows(page)
         assert sorted(nodes) == sorted(tree.common_ancestor(groups == g) for g in range(count))
         names = [f"Group {groups[tree.leaves(node)[0]]}" for node in nodes]
