@@ -120,7 +120,7 @@ def _place_names(
             size=size,
             color=inks[group],
             linespacing=1,
-            path_effects=[withStroke(linewidth=size / 3.5, foreground="white", alpha=0.9)],
+            path_effects=[withStroke(linewidth=size / 2.5, foreground="white")],
             in_layout=False,
             **literal(),
         )
