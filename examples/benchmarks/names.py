@@ -4,7 +4,6 @@ Needs sentence-transformers and scanpy.
 """
 
 import functools
-import textwrap
 
 import numpy as np
 import pandas as pd
@@ -60,11 +59,6 @@ def score_names(taxonomy, texts, rows):
     return [sorting_accuracy(listed, labels, rows) for listed in names]
 
 
-def shorten(text):
-    """The start of a text, without what would end a Markdown cell."""
-    return textwrap.shorten(text.replace("|", " ").replace("`", "'"), 70, placeholder=" …")
-
-
 def measure_texts(folder):
     """Write the table of sorting accuracies, and twenty names drawn at random."""
     lines, examples = [], []
@@ -84,10 +78,7 @@ def measure_texts(folder):
     write_table("texts", header, [[*line[:2], *(f"{x:.1f}" for x in line[2:])] for line in lines])
 
     drawn = pd.concat(examples).sample(20, random_state=0).sort_values("set", kind="stable")
-    shown = [
-        [g.set, g.size, g.name, f"`{shorten(g.typical_texts[0])}`"] for g in drawn.itertuples()
-    ]
-    write_table("examples", ["set", "rows", "name", "start of the most typical text"], shown)
+    write_table("examples", ["set", "rows", "name"], drawn[["set", "size", "name"]].to_numpy())
 
 
 def score_rules(values, is_member, train, test):

@@ -220,6 +220,18 @@ def test_cousins_with_the_same_markers_get_names_of_their_own():
     ]
 
 
+def test_a_cousin_is_not_told_apart_by_the_opposite_of_its_own_category():
+    cells = np.arange(120) % 4
+    table = pd.DataFrame(
+        {
+            "coat": np.array(["black", "white"])[cells // 2],
+            "sex": np.array(["female", "male"])[cells % 2],
+        }
+    )
+    names = table_names(table, np.column_stack([cells // 2, cells]))
+    assert names == ["black", "female", "male", "white", "female, white", "male, white"]
+
+
 def test_name_by_picks_a_view_or_columns():
     table, kinds = shop()
     assert table_names(table, kinds, name_by="colour") == ["red", "blue", "green"]

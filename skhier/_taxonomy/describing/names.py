@@ -67,7 +67,7 @@ def _list_options(
     """Yield names from the best to the last resort, since the best may be empty or taken."""
     yield terms
     if terms:  # one more marker tells the group from a sibling, and its parent from a cousin
-        yield terms + rules.find(group, above | set(terms))[0][:1]
+        yield terms + rules.find(group, above | set(terms), lacks=False)[0][:1]
         yield terms + parent[:1]
     yield terms + rules.find_range(group)
     children = np.flatnonzero(rules.parents == group).tolist()

@@ -33,8 +33,11 @@ class RuleFinder:
         self.evidence, self.allowed, self.parents = evidence, allowed, parents
         self.contrasts = evidence[0].contrasts
 
-    def find(self, group: int, above: set[str]) -> tuple[list[str], float]:
-        """Return up to three terms that are not ``above`` the group, and their F1 score."""
+    def find(self, group: int, above: set[str], lacks: bool = True) -> tuple[list[str], float]:
+        """Return up to three terms that are not ``above`` the group, and their F1 score.
+
+        Only the first can say what the group lacks, and only if ``lacks``.
+        """
         contrasts = self.contrasts
         inside = contrasts.members[group, contrasts.labels]
         terms, is_plain, tests = self._list_candidates(group, inside, above)
@@ -55,7 +58,7 @@ class RuleFinder:
             return scores, blend * np.where(is_plain, 1, _WEIGHT_OF_ABSENCE)
 
         scores, alone = rate(sums)
-        merits, score, is_open = alone, 0.0, alone > 0
+        merits, score, is_open = alone, 0.0, (alone > 0) & (is_plain | lacks)
         chosen: list[int] = []
         while is_open.any() and len(chosen) < _MOST_TERMS:
             best = int(np.argmax(is_open * (merits + alone / 2)))
