@@ -19,6 +19,7 @@ class TreeEstimator(ClusterMixin, AtomicEstimator):
     """An estimator whose result is one ``Dendrogram``."""
 
     n_clusters: int | str
+    _is_guided_ = False
 
     @property
     def distances_(self) -> np.ndarray:

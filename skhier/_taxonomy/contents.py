@@ -68,7 +68,7 @@ def profile_groups(
         )
     if isinstance(store, Recollection):
         if views is None:
-            raise ValueError("This taxonomy was saved by version 0.2, without its values. Pass X.")
+            raise ValueError("This taxonomy was saved in format 2, without its values. Pass X.")
         store = collect_store(views, taxonomy._points_, groups.labels)
     shown = table[table["level"] <= level]
     best = (marker_table(g.markers, g.shares)[:n_markers] for g in shown.itertuples())

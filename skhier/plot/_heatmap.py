@@ -35,7 +35,7 @@ def heatmap(
     taxonomy : fitted Taxonomy
         It must have been fitted on features, since comparisons give no markers.
     X : views or table, optional
-        What the taxonomy was fitted on. Only one that was saved by version 0.2 needs it.
+        What the taxonomy was fitted on. Only one that was saved in format 2 needs it.
     level : int, optional
         The level whose groups are drawn, from 1. By default the deepest with at most 40 groups.
     n_markers : int, default=2
