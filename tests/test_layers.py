@@ -4,12 +4,14 @@ import ast
 import subprocess
 import sys
 from collections import defaultdict
+from graphlib import CycleError, TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
 import pytest
 
 import skhier
+from skhier._saving import stored
 
 PACKAGE = Path(skhier.__file__).parent
 METHODS = {"_cmhhc", "_hyphc", "_mhc", "_quadruplet"}
@@ -29,7 +31,9 @@ LAYERS = [
     {"cli", "__main__"},
 ]
 LAYER_OF = {folder: layer for layer, folders in enumerate(LAYERS) for folder in folders}
-SUBCOMMAND_HOOKS = {("cli", "add_options"), ("cli", "run")}  # each subcommand has both
+# Each subcommand has the first two, and each family of stored models may have the others.
+HOOKS = {("cli", "add_options"), ("cli", "run")}
+HOOKS |= {("_saving", table) for table in vars(stored) if table.isupper()}
 BY_STRING = ("getattr", "hasattr", "setattr")
 SOURCES = {
     path.relative_to(PACKAGE).with_suffix("").parts: ast.parse(path.read_text(encoding="utf-8"))
@@ -70,6 +74,25 @@ def test_imports_point_down():
     assert {(a, b) for a, b in imports_between_folders() if LAYER_OF[a] < LAYER_OF[b]} == set()
 
 
+def import_graph():
+    """Map each module to those of the package that it imports."""
+    modules = {module[: -1 if module[-1] == "__init__" else None]: module for module in SOURCES}
+    graph = defaultdict(set)
+    for module, (package, *name) in imports():
+        source = modules.get(tuple(name)) or modules.get(tuple(name[:-1]))
+        if package == "skhier" and name and source not in (None, module):
+            graph[module].add(source)
+    return graph
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    graph = import_graph()
+    TopologicalSorter(graph).prepare()
+    graph["_input", "views"].add(("_cmhhc", "estimator"))
+    with pytest.raises(CycleError):
+        TopologicalSorter(graph).prepare()
+
+
 def test_methods_never_import_each_other():
     assert {pair for pair in imports_between_folders() if set(pair) <= METHODS} == set()
 
@@ -93,7 +116,7 @@ def shared_names(sources):
     homes = defaultdict(set)
     for module, tree in sources.items():
         for name in top_level_names(tree):
-            if not name.startswith("_") and (module[0], name) not in SUBCOMMAND_HOOKS:
+            if not name.startswith("_") and (module[0], name) not in HOOKS:
                 homes[name].add("/".join(module))
     return {name: modules for name, modules in homes.items() if len(modules) > 1}
 
