@@ -22,7 +22,7 @@ from .._input.responses import number_raters
 from .._tree.assemble import SortedMerges
 from ..metrics._revenue import share_agreeing
 from .coordinates import locate_objects
-from .points import fit_points, to_embedding
+from .points import embed_votes, to_embedding
 from .raters import weigh_raters
 from .uncompared import add_uncompared
 from .votes import Votes, count_votes
@@ -200,7 +200,7 @@ class ComparisonTreeEstimator(TreeEstimator):
 @lru_cache(4)  # not on the model, which reading an attribute must not change
 def _fit_answers(quadruplets: bytes, net: bytes, n_objects: int) -> np.ndarray:
     rows = np.frombuffer(quadruplets, np.int16).reshape(-1, 4).astype(np.int32)
-    return fit_points(count_votes(rows, n_objects, False, np.frombuffer(net, np.float32)))
+    return embed_votes(count_votes(rows, n_objects, False, np.frombuffer(net, np.float32)))
 
 
 def had_responses(model: ComparisonTreeEstimator) -> bool:

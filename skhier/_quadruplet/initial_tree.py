@@ -18,7 +18,7 @@ from .cluster_votes import ClusterVotes
 from .eigenvector_splits import split_by_eigenvectors
 from .kernel import link_by_average
 from .outliers import sink_outliers
-from .points import fit_points, smooth_distances
+from .points import embed_votes, smooth_distances
 from .votes import Votes
 
 # The numbers of top branches that 4-AL is offered in turn; with 2, the initial tree stands. Larger
@@ -70,7 +70,7 @@ def initial_tree(votes: Votes, verbose: bool = False) -> tuple[np.ndarray, np.nd
     quantiles = ndtri((1 + squareform(votes.win_rates())) / 2)
     candidates = [cheapest_tree(squareform(quantiles - quantiles.min()), verbose)]
     together = None
-    points = fit_points(votes, verbose) if votes.matrix.nnz < _PLENTY * len(votes.ends) else None
+    points = embed_votes(votes, verbose) if votes.matrix.nnz < _PLENTY * len(votes.ends) else None
     if points is not None:
         distances = smooth_distances(points)
         similarity = squareform(distances.max() - distances)

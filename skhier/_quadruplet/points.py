@@ -16,7 +16,7 @@ _PENALTY = 4.0
 _MOST_STEPS = 50
 
 
-def fit_points(votes: Votes, verbose: bool = False) -> np.ndarray:
+def embed_votes(votes: Votes, verbose: bool = False) -> np.ndarray:
     """Return an (n, DIMENSIONS) array of points that explain the votes.
 
     L-BFGS minimises ``ordinal_loss`` plus ``_PENALTY |x|^2``, starting from classical scaling of

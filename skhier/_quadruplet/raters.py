@@ -8,7 +8,7 @@ from scipy.stats import binom
 
 from .._input.judgments import Comparisons, first_mentions
 from .._input.responses import number_raters
-from .points import fit_points, log_odds
+from .points import embed_votes, log_odds
 from .votes import count_votes
 
 # The kinds of rater: backwards, random, half attentive and careful. A skill is the agreement with
@@ -106,7 +106,7 @@ def _predict_out_of_fold(
     predicted = np.zeros(len(rows))
     for fold in range(_N_FOLDS):
         held = folds == fold
-        points = fit_points(count_votes(rows[~held], n_objects, False, weights[~held]))
+        points = embed_votes(count_votes(rows[~held], n_objects, False, weights[~held]))
         predicted[held] = np.tanh(log_odds(points, rows[held]) / 2)
     return predicted
 

@@ -13,7 +13,7 @@ from scipy.special import expit, log_expit
 
 from .._input.judgments import first_mentions
 from .._jit import kernel
-from .._quadruplet.points import fit_points, log_odds
+from .._quadruplet.points import embed_votes, log_odds
 from .._quadruplet.votes import Votes, count_votes
 
 # The depth of the tree. With fewer levels at first, the answers about one split would look like
@@ -85,7 +85,7 @@ def infer_groups(votes: Votes, rng: np.random.Generator) -> Beliefs | None:
     chain = _Chain(votes, rng)
     tested = rng.random(len(chain.rows)) < _TEST_SHARE
     rest = chain.rows[~tested].astype(np.int32)
-    points = fit_points(count_votes(rest, votes.n_objects, True, chain.weights[~tested]))
+    points = embed_votes(count_votes(rest, votes.n_objects, True, chain.weights[~tested]))
     depth = min(_MOST_LEVELS, int(np.log2(votes.n_objects)))
     for level in range(1, depth + 1):
         chain.deepen(points)
