@@ -85,8 +85,8 @@ def run_stages(
     n_inputs = 1 + settings.given.get("n_components", int(np.clip(has.shape[1] // 4, 16, 128)))
     alignment = alignment_settings(settings, n_inputs, "align_steps" not in settings.given)
     gains = cached("gains", stages.weigh_components, learned, has)
-    key = gains, stages.mute_private_components, rows.priors, settings.view_weights
-    key = *key, settings.fusion, alignment
+    mute = stages.mute_private_components
+    key = gains, mute, rows.priors, settings.view_weights, settings.fusion, alignment
     fusion, curves = cached(key, fuse_views, learned, has, *key, settings.n_jobs, settings.verbose)
 
     fused = fusion.transform(*rows.sample(MOST_MINED_ROWS))
