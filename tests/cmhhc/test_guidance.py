@@ -28,8 +28,9 @@ def guide(X, known):
 def test_labels_on_two_levels_decide_the_cuts():
     X, levels, given = crossed_blobs()
     tree = CMHHC(2, random_state=0).fit(X, known=np.where(given[:, None], levels, -1)).dendrogram_
-    for count, truth in zip((2, 4, 8), [*levels.T, np.arange(480) % 8], strict=True):
+    for count, truth in zip((2, 4), levels.T, strict=True):
         assert adjusted_rand_score(truth, tree.cut(count)) > 0.95
+    assert dendrogram_purity_score(np.arange(480) % 8, tree) > 0.98
 
 
 @pytest.mark.parametrize("most_linked", [100, 3000])
