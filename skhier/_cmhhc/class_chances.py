@@ -14,6 +14,8 @@ from .._tree.merges import LeafLayout, count_leaves, lay_out_leaves
 _RIDGE, _SHRINKAGE = 0.1, 0.3  # of the kernels, and of the covariance within the classes
 # The narrow kernel reaches about as far as this neighbour among the labelled rows.
 _NARROW_RANK = 5
+# Softer chances keep a row's second guess, by which alike rows stay together when both are wrong.
+_TEMPERING = 0.6
 # Only so many of a row's chances are kept, so that memory does not grow with the classes.
 _N_LIKELIEST = 16
 # The share of labels that is taken to be wrong. Lower obeys labels against their surroundings.
@@ -82,7 +84,7 @@ def predict_classes(
     weights, blocks = _weigh_scores(scores[:, has_peer], targets[has_peer]), []
     for rows in row_runs(len(classes)):
         scores = np.concatenate([regress(rows), compare_means(rows)])
-        chances = softmax(np.tensordot(weights, scores, 1), axis=1)
+        chances = softmax(_TEMPERING * np.tensordot(weights, scores, 1), axis=1)
         best = np.argsort(-chances, axis=1)[:, :_N_LIKELIEST]
         places = np.arange(len(rows)).repeat(best.shape[1]), present[best].ravel()
         values = np.take_along_axis(chances, best, axis=1).ravel()

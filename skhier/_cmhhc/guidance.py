@@ -17,8 +17,8 @@ _MOST_TAUGHT, _MOST_PAIRED = 1500, 400
 # So many rows are linked exactly, in quadratic time. Each other row goes with the nearest of them.
 _MOST_LINKED = 3000
 # What closeness in the unguided tree counts for, beside one chance for each level. It orders the
-# rows within a class, and the classes that have no label.
-_UNGUIDED = 0.2
+# rows within a class, and the classes among themselves, so it matters most beside a single level.
+_UNGUIDED = 0.4
 # Higher chances count as equal, or a class's own subgroups would be sorted by how sure they are.
 _SURE = 0.85
 # Labels are counted among as many neighbours as hold this many on average. A row is guided in full
@@ -40,7 +40,7 @@ def guide_tree(
     likeness = Likeness.of(children, vectors)
     linked = _choose_linked(np.max(levels, axis=0) >= 0, rng)
     closeness, cosines = likeness.compare(linked, linked)
-    similarity, chances = _UNGUIDED * closeness**1.5, []
+    similarity, chances = _UNGUIDED / len(levels) ** 2 * closeness, []
     for classes in levels:
         labelled = rng.permutation(np.flatnonzero(classes >= 0))
         predicted = predict_classes(likeness, classes, labelled[:_MOST_TAUGHT], linked)
