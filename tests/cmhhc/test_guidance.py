@@ -54,7 +54,7 @@ def test_a_labelled_row_is_predicted_without_its_own_label():
     classes, taught = np.where(given, levels[:, 1], -1), np.flatnonzero(given)
     classes[taught[0]] = (classes[taught[0]] + 1) % 4
     chances = predict_classes(Likeness.of(unguided(X), X), classes, taught, np.arange(480))
-    assert chances[taught[0], levels[taught[0], 1]] > 0.9
+    assert chances[taught[0], levels[taught[0], 1]] > 10 * chances[taught[0], classes[taught[0]]]
 
 
 def test_memory_does_not_grow_with_rows_times_classes(monkeypatch):

@@ -7,6 +7,7 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import roc_auc_score
 
 from skhier import CMHHC, MHC, Taxonomy, Views
+from skhier._saving.taxonomy_format_2 import OldPlacer, recover_points
 from skhier._taxonomy.placing import placer
 from tests.taxonomy.planted import cells, fit_cells, group_of
 
@@ -162,3 +163,11 @@ def test_a_dask_array_is_placed_block_by_block():
         tracemalloc.stop()
     assert (labels == np.tile(taxonomy.labels_, 30)).all()
     assert peak < large.nbytes / 2
+
+
+def test_the_sampled_reference_of_format_2_returns_to_its_rows():
+    X, y = make_blobs([900, 100], random_state=0)
+    rows = np.flatnonzero(np.random.default_rng(0).random(1000) < np.array([0.1, 0.3])[y])
+    points, found = recover_points(OldPlacer(X[rows], y[rows], *[None] * 4), y)
+    assert (found == rows).all()
+    np.testing.assert_allclose(points[rows], X[rows], rtol=1e-6)
