@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import peers
 from harness import SEEDS, parse_arguments, write_table
-from measures import LATER, SETS
+from measures import LATER
 from new_rows import fit_all, load, write_sets
 from suite import (
     cmhhc,
@@ -28,10 +28,10 @@ BATCHED = ("citeseq_adt", "omniglot", "patchseq_m1", "snare_cortex", "anuran")
 def measure_hints(model, vectors, levels, seed):
     """The gains in purity on the unlabelled rows. One fit serves all, since labels come last."""
     (n, _), rng = levels.shape, np.random.default_rng(seed)
-    is_given, y = rng.permutation(n) < n // 10, levels[:, -1]
+    is_given, y = np.isin(np.arange(n), rng.permutation(n)[: n // 10]), levels[:, -1]
     known, others = np.where(is_given, levels.T, -1), np.where(is_given[:, None], np.nan, levels)
     is_wrong = is_given & (rng.random(n) < 0.1)
-    wrong = np.where(is_wrong, levels[rng.permutation(n)].T, known)
+    wrong = np.where(is_wrong, levels[rng.integers(n, size=n)].T, known)
     is_unseen = np.isin(y, rng.permutation(np.unique(y))[::2])
     # Each row of a labelled class is a class of its own: it makes no pair, but it can intrude.
     unseen_classes = np.where(is_unseen, y, y.max() + 1 + np.arange(n))
@@ -51,12 +51,12 @@ def measure_hints(model, vectors, levels, seed):
 
 def hints(folder):
     figures = {}
-    for name in SETS:
+    for name in LATER:
         (views, levels), model = load(folder, name), fit_all(folder, name)[0].estimator_
         figures[name] = measure_hints(model, model.transform(views), levels, seed=0)
     header = ["no labels", "all levels", "finest level", "a tenth wrong", "classes without labels"]
     table = pd.DataFrame(figures, header).T
-    table.loc["**the fifteen later sets**"] = table.loc[list(LATER)].mean()
+    table.loc["**mean**"] = table.mean()
     write_sets("guidance-hints", table, [".1f"] + ["+.1f"] * 4)
 
 

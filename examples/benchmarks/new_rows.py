@@ -118,7 +118,7 @@ def write_sets(name, table, formats, summed=()):
     """Write one row for each set, then the means, or sums, of each half."""
     ways = {column: "sum" if column in summed else "mean" for column in table}
     for half, names in (("**choosing half**", CHOOSING), ("**reporting half**", REPORTING)):
-        table.loc[half] = table.loc[list(names)].agg(ways)
+        table.loc[half] = table[table.index.isin(names)].agg(ways)
     rows = [
         [index, *("" if np.isnan(x) else format(x, f) for x, f in zip(row, formats, strict=True))]
         for index, row in table.iterrows()
