@@ -21,6 +21,7 @@ MODULES += [".plot", ".preprocessing"]
 COMMANDS = [
     "cut",
     "plot",
+    *("taxonomy", "edit", "update", "place", "suggest"),
     *(f"fit --method {m}" for m in ("cmhhc", "hyphc", "mhc", "4-al", "4k-al")),
 ]
 
