@@ -5,7 +5,7 @@ from scipy.special import xlogy
 
 _MOST_LEVELS = 5  # by default; more are hard to read
 # Among groups with gaps, a level needs splits above it that are this many times as strong as those
-# below, or levels on either side whose numbers of groups differ by more than the second factor.
+# below, or levels on either side whose numbers of groups differ by at least the second factor.
 CLEAR_DROP, _MOST_GROWTH = 1.8, 2
 
 
@@ -31,7 +31,7 @@ def choose_cuts(
         gains = (agreement - best).clip(0) @ (lifetimes * entropies + 1e-9)
         if has_gaps and depth is None:
             bounds, above = np.append(0, chosen) + 2, np.searchsorted(chosen, cuts)
-            is_crowded = bounds[above + 1] > _MOST_GROWTH * bounds[above]
+            is_crowded = bounds[above + 1] >= _MOST_GROWTH * bounds[above]
             gains *= is_crowded | (lifetimes > np.log(CLEAR_DROP))
         if gains.max() <= 0:
             break
