@@ -232,7 +232,7 @@ def _join_parts(
 
 def _have_gap(points: np.ndarray, left: np.ndarray, right: np.ndarray, min_evidence: float) -> bool:
     sample = draw_sample(points[np.append(left[:_MOST_LINKED_ROWS], right[:_MOST_LINKED_ROWS])])
-    n_left = np.count_nonzero(sample.rows < min(len(left), _MOST_LINKED_ROWS))
+    n_left = int(np.count_nonzero(sample.rows < min(len(left), _MOST_LINKED_ROWS)))
     if not 1 < n_left < len(sample.rows) - 1:  # one side is all copies
         return True
     return gap_evidence(sample.points, n_left, len(points), sample.jitter) > min_evidence
