@@ -11,8 +11,6 @@ from joblib import Parallel, delayed, parallel_config
 from scipy import sparse
 from scipy.cluster.hierarchy import dendrogram, fcluster, is_valid_linkage
 from sklearn.metrics import adjusted_rand_score
-from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.preprocessing import scale
 from threadpoolctl import threadpool_limits
 
 from skhier import Views, dendrogram_purity_score
@@ -105,23 +103,15 @@ def test_new_rows_in_any_form_join_their_class(kind, name):
     np.testing.assert_array_equal(model.predict(FORMS[name](rows[40:])), model.labels_)
 
 
-@pytest.mark.filterwarnings("error::UserWarning")
-@pytest.mark.parametrize("kind", ["MHC", "HypHC"])
+@pytest.mark.filterwarnings("error::UserWarning", "ignore:Only one view counts")
+@pytest.mark.parametrize("kind", OF_FEATURES)
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
 @pytest.mark.parametrize("pattern", [[1], [1, 2, 3], [5, 0, -1, 2]], ids=str)
-def test_rows_that_differ_only_in_length_get_a_warning_whose_cure_works(kind, form, pattern):
+def test_rows_that_differ_only_in_length_are_told_apart(kind, form, pattern):
     rng, classes = np.random.default_rng(0), np.arange(120) % 4
     lengths = 1 + classes + rng.normal(0, 0.05, 120)
     rows = np.outer(lengths, pattern) * rng.normal(1, 0.002, (120, len(pattern)))
-    with pytest.warns(UserWarning, match="in length.*CMHHC") as said:
-        quick(kind).fit(form(rows))
-    assert said[0].filename == __file__
-    if kind == "MHC":
-        cured = quick(kind).fit(np.column_stack([scale(rows), np.ones(120)]))
-    else:
-        cured = quick(kind, affinity="precomputed").fit(rbf_kernel(rows))
-    for model in (cured, quick("CMHHC").fit(form(rows))):
-        assert dendrogram_purity_score(classes, model) > 0.9
+    assert dendrogram_purity_score(classes, quick(kind).fit(form(rows))) > 0.9
 
 
 @pytest.mark.filterwarnings("error::UserWarning")

@@ -87,7 +87,7 @@ def release(folder):
         before = measure(folder, case, "CMHHC", os.environ["SKHIER_RELEASE"])[0]
         now, ward = (measure(folder, case, name)[0] for name in ("CMHHC", "Ward"))
         rows.append([Path(case).name, *(f"{x:.2f}" for x in (now, before, now / before, ward))])
-    write_table("speed-release", ["set", "CMHHC", "version 0.2.0", "ratio", "Ward"], rows)
+    write_table("speed-release", ["set", "CMHHC", "version 0.3.0", "ratio", "Ward"], rows)
 
 
 def growth(folder):

@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 from joblib import parallel_config
 from sklearn.cluster import AgglomerativeClustering
-from sklearn.decomposition import PCA
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
@@ -37,8 +36,8 @@ def test_a_search_over_mining_runs_in_two_processes(cv, prefix):
 
 @pytest.mark.parametrize("cv", [AllRows(), FOLDS], ids=["all rows", "folds"])
 def test_a_search_reaches_into_per_view(cv):
-    pipeline = make_pipeline(PerView(PCA()), quick("MHC"))
-    grid = {"perview__transformer__n_components": [1, 3]}
+    pipeline = make_pipeline(PerView(FunctionTransformer()), quick("MHC"))
+    grid = {"perview__transformer__func": [lambda view: np.sin(1000 * view), None]}
     search = GridSearchCV(pipeline, grid, scoring=dendrogram_purity, cv=cv).fit(*cells(noise=0.8))
     assert (search.best_index_, search.best_score_) == (1, 1)
 

@@ -30,9 +30,9 @@ def test_plain_groups_are_counted(n_groups):
     assert Dendrogram.from_linkage(linkage(blobs(n_groups), "average")).rank_cuts()[0] == n_groups
 
 
-def test_auto_takes_the_best_cut():
+def test_auto_finds_the_number_of_plain_groups():
     model = MHC("auto").fit(blobs(6))
-    assert model.n_clusters_ == model.dendrogram_.rank_cuts()[0] == len(set(model.labels_))
+    assert model.n_clusters_ == 6 == len(set(model.labels_))
 
 
 @pytest.mark.parametrize("n", [2, 3, 9])

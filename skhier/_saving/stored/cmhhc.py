@@ -60,6 +60,7 @@ def gather_reducer(state: dict[str, Any]) -> None:
     ]
     reducer.batch_model_ = state.pop("_batch_model_")
     reducer.kinds_, reducer.confounded_ = list(state["scaling_"].values()), False
+    state["_is_guided_"] = False  # which was not recorded
     state["method_"] = "paper" if state["disk_init"] == "random" else "fast"
     strength, unsmoothed = state["_smoothing_"], state.pop("_unsmoothed_")
     state["_smoothing_"] = (
