@@ -66,8 +66,7 @@ def measure_agreement(
     gram = grams.sum(axis=0)
     axes = _canonical_axes(gram, spans)
     beyond_chance = (correlations - _CHANCE / np.sqrt(n)).clip(0)
-    emphasis = (beyond_chance > 0) * correlations**_EMPHASIS
-    axes *= emphasis / np.sqrt(_along(axes, gram, axes) / n + 1e-12)
+    axes *= correlations**_EMPHASIS / np.sqrt(_along(axes, gram, axes) / n + 1e-12)
     return Agreement(
         means.astype(np.float32),
         axes.reshape(n_views, width, -1).astype(np.float32),

@@ -15,7 +15,8 @@ _STRAY_SHARE = 0.01
 # Below this share of non-zero values a view is read as words or peaks. Higher takes in images.
 _SPARSE_DENSITY = 0.12
 _NARROWEST_EMBEDDING = 32
-# Whole numbers that never reach zero may be counts or lengths between these numbers of columns.
+# Counts lose their total, which in fewer columns than the first is too much of what they say. Up to
+# the second, whole numbers that never reach zero may be lengths.
 _FEWEST_COUNTS, _MOST_LENGTHS = 8, 100
 
 
@@ -83,12 +84,13 @@ def _is_sampled(rows: np.ndarray) -> bool:
     share a depth and differ widely between rows of one depth.
     """
     expected = np.outer(rows.sum(axis=1), rows.sum(axis=0) / rows.sum()).clip(1e-12)
-    if np.median(((rows - expected) ** 2 / expected).mean(axis=0)) < 0.5:
+    if (
+        rows.shape[1] < _FEWEST_COUNTS
+        or np.median(((rows - expected) ** 2 / expected).mean(axis=0)) < 0.5
+    ):
         return False
     if rows.shape[1] >= _MOST_LENGTHS or np.median(rows.min(axis=0)) == 0:
         return True
-    if rows.shape[1] < _FEWEST_COUNTS:
-        return False
     logs = np.log1p(rows)
     depths = logs.mean(axis=1, keepdims=True)
     scatter, spread = np.median((logs - depths).std(axis=0)), depths.std()

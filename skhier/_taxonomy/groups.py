@@ -82,7 +82,7 @@ def nest_levels(levels: np.ndarray, names: list[list[str | None]] | None = None)
     order, depth = np.lexsort(lines.T[::-1]), lines.shape[1]
     widths = [np.bincount(column) for column in lines.T]
     parents: list[int] = []
-    first_levels, given, seen = [], {}, dict[tuple[int, int], int]()
+    first_levels, given, seen = [], dict[int, str | None](), dict[tuple[int, int], int]()
     for line in lines[order].tolist():
         group = -1
         for level, label in enumerate(line):

@@ -6,6 +6,7 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score
 
 from skhier import CMHHC, dendrogram_purity_score
+from skhier.datasets import make_nested_views
 
 
 def fit(X, y):
@@ -97,3 +98,8 @@ def test_a_view_of_little_weight_does_not_decide_through_what_it_shares():
     alone = dendrogram_purity_score(y, fit(views[0], y))
     both = CMHHC(view_weights=[1, 0.02], random_state=0).fit(list(views))
     assert dendrogram_purity_score(y, both) > alone - 0.02
+
+
+def test_fine_classes_survive_where_few_rows_show_their_axes_only_faintly():
+    views, levels = make_nested_views(400, random_state=1)
+    assert dendrogram_purity_score(levels[:, -1], CMHHC(random_state=0).fit(views)) > 0.9

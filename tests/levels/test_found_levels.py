@@ -20,6 +20,9 @@ NOISE = {
     "few counts of any depth": lambda rng: rng.poisson(
         rng.lognormal(0, 0.5, (600, 1)) * rng.lognormal(size=10)
     ),
+    "three counts of any depth": lambda rng: rng.poisson(
+        rng.lognormal(0, 0.5, (300, 1)) * [4, 2, 2]
+    ),
     "counts of any depth": lambda rng: rng.poisson(
         rng.lognormal(0, 0.5, (300, 1)) * rng.lognormal(-2, 1, 300)
     ),
