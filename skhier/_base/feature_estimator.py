@@ -211,7 +211,8 @@ def leaf_keys(model: Any, tree: Dendrogram) -> RowKeys:
     """Return what labels are matched to: the tree's names, and the index of the fitted frame."""
     model = final_estimator(model)
     numbers = getattr(final_estimator(getattr(model, "estimator_", model)), "_row_numbers_", None)
-    return RowKeys(tree.names, numbers if np.size(numbers) == tree.n_leaves else None)
+    fits = numbers is not None and len(numbers) == tree.n_leaves
+    return RowKeys(tree.names, numbers if fits else None)
 
 
 def check_training_rows(model: FeatureTreeEstimator, X: Any) -> Views:

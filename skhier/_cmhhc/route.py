@@ -78,4 +78,4 @@ class AlignmentSettings(NamedTuple):
 def alignment_settings(settings: Settings, n_inputs: int, stop_early: bool) -> AlignmentSettings:
     """Pick them from all settings, so that no other one enters the cache's key."""
     values = vars(settings) | {"n_inputs": n_inputs, "stop_early": stop_early}
-    return AlignmentSettings(*(values[name] for name in AlignmentSettings._fields))
+    return AlignmentSettings._make(values[name] for name in AlignmentSettings._fields)

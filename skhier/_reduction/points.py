@@ -120,7 +120,7 @@ def _join_views(
                 part = (part @ (basis / np.linalg.norm(basis, axis=0)).T).round(5)
             elif reducer.kinds_[view] in _COMPARED_BY_ANGLE:
                 part = unit(part[:, :count])
-            elif part.shape[1] > count:
+            elif variances is not None and part.shape[1] > count:
                 part = part[:, :count] * np.sqrt(variances.sum() / variances[:count].sum())
             if not (weights[view] and part.size):
                 part = np.zeros((len(part), 1))

@@ -120,7 +120,7 @@ def _line_up(tree: Dendrogram, groups: Groups, held: list[np.ndarray]) -> tuple[
         gaps[own], origins[own], depths[own] = _press_below(heights, ceiling), merges, depth
         sides = np.concatenate([[ceiling], gaps[own], [ceiling]])
         for place, child in enumerate(subgroups[order]):
-            spans[child] = *edges[place : place + 2], sides[place : place + 2].min(), depth + 1
+            spans[child] = edges[place], edges[place + 1], sides[place : place + 2].min(), depth + 1
     return line, gaps, origins, depths
 
 

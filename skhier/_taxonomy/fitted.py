@@ -63,16 +63,17 @@ class FittedGroups(AtomicEstimator):
     def _changing(self, *, anew: bool = False) -> Iterator[Self]:
         """Yield a twin whose state replaces ours if all goes well. Its values are shared."""
         with self._fitting() as twin:
-            vars(twin).update({} if anew else vars(self))
+            twin.__dict__.update({} if anew else vars(self))
             yield twin
         # Only now, so that a filter that makes errors of warnings loses no work.
-        if problem := vars(self).pop("_problem_", None):
+        if problem := self.__dict__.pop("_problem_", None):
             warnings.warn(problem, stacklevel=4)
 
     def _set_groups(self, groups: Groups, kept: dict[int, str]) -> None:
         """Take these groups, and name anew those that have neither a given nor a ``kept`` name."""
         old, kept = vars(self).get("_groups_"), kept | groups.given_names
-        if old and all(map(np.array_equal, old[:5], groups[:5])):  # all but the names
+        # The first five fields are all but the names.
+        if old and all(np.array_equal(old[field], groups[field]) for field in range(5)):
             self.groups_ = self._table().assign(name=[kept[group] for group in groups.ids])
             self._groups_ = groups
             return
@@ -115,4 +116,4 @@ class FittedGroups(AtomicEstimator):
 def fingerprint_groups(tree: Dendrogram, groups: Groups) -> str:
     """Return a short text that tells these groups of this tree from any others."""
     parts = tree.children.ravel(), groups.ids, groups.parents, groups.labels
-    return hashlib.sha256(np.concatenate(parts).astype("<i4")).hexdigest()[:16]
+    return hashlib.sha256(np.concatenate(parts).astype("<i4").tobytes()).hexdigest()[:16]

@@ -17,7 +17,8 @@ def nest_given_levels(given: Known, row_names: Sequence[str] | None) -> Groups:
 
     Where only some rows of a group have a label at the next level, the others form a subgroup.
     """
-    above, above_names = np.zeros(given.numbers.shape[1], np.intp), [None]
+    above = np.zeros(given.numbers.shape[1], np.intp)
+    above_names: list[str | None] = [None]
     columns, names = [], []
     for level, (numbers, classes) in enumerate(zip(given.numbers, given.classes, strict=True)):
         _check_nested(numbers, above, classes, level, row_names)
