@@ -7,8 +7,8 @@ from sklearn.base import ClusterMixin
 
 from .._input.parameters import check_integer_or_auto
 from .._input.views import Views
-from .._levels.finding import find_levels
-from .._levels.sample import draw_sample
+from .._levels.finding import MIN_EVIDENCE, find_levels
+from .._levels.sample import Sample, draw_sample
 from .._reduction.points import fit_points
 from .._tree.assemble import SortedMerges
 from .._tree.dendrogram import Dendrogram
@@ -19,7 +19,8 @@ class TreeEstimator(ClusterMixin, AtomicEstimator):
     """An estimator whose result is one ``Dendrogram``."""
 
     n_clusters: int | str
-    _is_guided_ = False
+    _is_guided_ = False  # whether labels or judgments shaped the tree, beside the features
+    _evidence_share = 1.0  # of ``min_evidence``, which a split of the tree must show
 
     @property
     def distances_(self) -> np.ndarray:
@@ -49,10 +50,14 @@ class TreeEstimator(ClusterMixin, AtomicEstimator):
         """End a fit: with ``n_clusters="auto"``, label the rows as ``Taxonomy(depth=1)`` does."""
         if self.n_clusters == "auto":
             sample = draw_sample(fit_points(views, self)[1], vectors)
-            levels = find_levels(self.dendrogram_, sample, depth=1, is_guided=was_guided(self))
+            levels = find_model_levels(self, self.dendrogram_, sample, 1, MIN_EVIDENCE)
             self.labels_, self.n_clusters_ = levels[:, 0], int(levels.max()) + 1
 
 
-def was_guided(model: object) -> bool:
-    """Whether labels or judgments shaped the fitted model's tree, beside its features."""
-    return getattr(model, "_is_guided_", False)
+def find_model_levels(
+    model: object, tree: Dendrogram, sample: Sample, depth: int | None, min_evidence: float
+) -> np.ndarray:
+    """Find the levels of a tree, in the way that suits the fitted model that built it, if any."""
+    bar = min_evidence * getattr(model, "_evidence_share", 1)
+    is_guided = getattr(model, "_is_guided_", False)
+    return find_levels(tree, sample, depth=depth, min_evidence=bar, is_guided=is_guided)

@@ -35,6 +35,9 @@ _ANSWERS_AN_OBJECT = 500
 class ComparisonTreeEstimator(TreeEstimator):
     """A tree over the objects that comparisons mention. Subclasses write ``_link``."""
 
+    # Answers show only which distance is larger, which blurs gaps. Random ones stay below this too.
+    _evidence_share = 2 / 3
+
     n_objects: int | None
     repeats: str
     _points_: np.ndarray | None

@@ -12,13 +12,13 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
 from sklearn.utils.validation import check_is_fitted
 
-from .._base.tree_estimator import was_guided
+from .._base.tree_estimator import find_model_levels
 from .._input.blocks import scan
 from .._input.labels import read_known
 from .._input.parameters import check_integer_or_auto, check_real
 from .._input.schema import join_columns
 from .._input.views import Views, row_keys
-from .._levels.finding import MIN_EVIDENCE, find_levels
+from .._levels.finding import MIN_EVIDENCE
 from .._levels.sample import draw_sample
 from .._levels.trust import cluster_subsamples
 from .._tree.convert import final_estimator
@@ -352,12 +352,8 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, EditableGroups):
 
         sample = draw_sample(points, sources.read_vectors(model, views), settings["min_size"])
         if levels is None:
-            found = find_levels(
-                tree,
-                sample,
-                depth=depth,
-                min_evidence=self.min_evidence,
-                is_guided=was_guided(final_estimator(model)),
+            found = find_model_levels(
+                final_estimator(model), tree, sample, depth, self.min_evidence
             )
             groups = nest_levels(found)
         else:

@@ -72,8 +72,8 @@ class FittedGroups(AtomicEstimator):
     def _set_groups(self, groups: Groups, kept: dict[int, str]) -> None:
         """Take these groups, and name anew those that have neither a given nor a ``kept`` name."""
         old, kept = vars(self).get("_groups_"), kept | groups.given_names
-        # The first five fields are all but the names.
-        if old and all(np.array_equal(*pair) for pair in zip(old[:5], groups[:5], strict=True)):
+        unnamed: tuple[Any, ...] = groups[:5]
+        if old and all(np.array_equal(a, b) for a, b in zip(old[:5], unnamed, strict=True)):
             self.groups_ = self._table().assign(name=[kept[group] for group in groups.ids])
             self._groups_ = groups
             return

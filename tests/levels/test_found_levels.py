@@ -5,7 +5,7 @@ from sklearn.datasets import load_digits, make_blobs
 from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 
-from skhier import CMHHC, MHC, HypHC, Taxonomy, Views
+from skhier import CMHHC, MHC, HypHC, QuadrupletAL, Taxonomy, Views
 from skhier._levels import sample
 from tests.taxonomy.planted import LINEAGES, cells, fit_cells, over_ward
 
@@ -216,3 +216,13 @@ def test_rows_that_lack_a_view_make_no_group_of_their_own():
     mask = np.arange(len(kinds))[:, None] % 5 != [0, 1]
     taxonomy = Taxonomy(MHC()).fit(Views(views, mask=mask))
     assert adjusted_rand_score(kinds, taxonomy.labels_) == 1
+
+
+@pytest.mark.parametrize(("share_flipped", "n_groups"), [(0.1, 4), (0.5, 1)])
+def test_a_small_study_gives_its_kinds_unless_the_answers_are_random(share_flipped, n_groups):
+    rng = np.random.default_rng(1)
+    points = 5 * np.eye(4)[np.arange(32) % 4] + rng.normal(size=(32, 4)) * 0.7
+    rows = rng.random((3000, 32)).argsort(axis=1)[:, :3]
+    distances = np.linalg.norm(points[rows[:, 1:]] - points[rows[:, :1]], axis=2)
+    answers = (distances[:, 0] < distances[:, 1]) ^ (rng.random(3000) < share_flipped)
+    assert Taxonomy(QuadrupletAL()).fit(rows, responses=answers).labels_.max() + 1 == n_groups
