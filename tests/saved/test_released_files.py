@@ -44,6 +44,10 @@ def test_a_kept_file_gives_its_kept_results(file, stored_again, tmp_path):
         X = as_input(stored)
         expected = {key.split()[1]: stored[key] for key in stored if key.startswith("expected ")}
     found = results(model, X)
+    if name == "QuadrupletKernelAL":  # it fits its embedding only when that is asked for
+        np.testing.assert_allclose(
+            found.get("embedding_", 0), expected.pop("embedding_", 0), atol=1e-8
+        )
     for key in {"transform", "place.confidence"} & expected.keys():
         np.testing.assert_allclose(found[key], expected.pop(key), atol=1e-4)
     np.testing.assert_equal({key: found[key] for key in expected}, expected)
