@@ -113,7 +113,7 @@ class FeatureTreeEstimator(ViewsMixin, TreeEstimator):
             raise AttributeError(f"This {type(self).__name__} has seen no feature names.")
         return np.array(names, dtype=object)
 
-    def _fit(self, views: Views) -> None:
+    def _fit(self, views: Views) -> object:
         """Check the parameters, build the tree and call ``_set_tree``."""
         raise NotImplementedError
 

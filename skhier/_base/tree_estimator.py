@@ -46,10 +46,12 @@ class TreeEstimator(ClusterMixin, AtomicEstimator):
         self.n_clusters_ = 1 if self.n_clusters == "auto" else int(self.n_clusters)
         self.labels_ = tree.cut(self.n_clusters_)
 
-    def _pick_level(self, views: Views, vectors: np.ndarray | None = None) -> None:
+    def _pick_level(
+        self, views: Views, vectors: np.ndarray | None = None, components: np.ndarray | None = None
+    ) -> None:
         """End a fit: with ``n_clusters="auto"``, label the rows as ``Taxonomy(depth=1)`` does."""
         if self.n_clusters == "auto":
-            sample = draw_sample(fit_points(views, self)[1], vectors)
+            sample = draw_sample(fit_points(views, self, components)[1], vectors)
             levels = find_model_levels(self, self.dendrogram_, sample, 1, MIN_EVIDENCE)
             self.labels_, self.n_clusters_ = levels[:, 0], int(levels.max()) + 1
 

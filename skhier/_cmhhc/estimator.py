@@ -1,7 +1,7 @@
 """Contrastive multi-view hyperbolic hierarchical clustering."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
@@ -281,10 +281,7 @@ class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstima
             names in categorical columns: each fold then uses the judgments about its own rows.
         """
         with self._fitting() as twin:
-            views = twin._check_fit_views(X)
-            twin._fit(views, known, comparisons)
-            twin._is_guided_ = known is not None or comparisons is not None
-            twin._pick_level(views, twin._vectors_)
+            twin._fit(twin._check_fit_views(X), known, comparisons)
         return self
 
     def transform(self, X: Any) -> np.ndarray:
@@ -309,7 +306,7 @@ class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstima
         """Unlike ``get_params``, this holds what a subclass has fixed in its constructor too."""
         return {name: value for name, value in vars(self).items() if not name.endswith("_")}
 
-    def _fit(self, views: Views, known: Any = None, comparisons: Any = None) -> None:
+    def _fit(self, views: Views, known: Any = None, comparisons: Any = None) -> np.ndarray:
         distinct, rng = DistinctRows(self._fingerprints_), make_generator(self.random_state)
         settings = resolve_settings(self._parameters(), views, len(distinct.rows))
         # With no seed asked for, any earlier run will do, so none enters the cache's key.
@@ -348,6 +345,9 @@ class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstima
             for name in _LOSSES
         }
         warn_of_idle_settings(settings, self.view_weights_)
+        self._is_guided_ = known is not None or comparisons is not None
+        self._pick_level(views, learned.vectors, components)
+        return components
 
     def _embed_new(self, views: Views) -> np.ndarray:
         return self._embedder_.transform(self.reducer_.transform(views), presence_of(views).T)
@@ -372,6 +372,26 @@ class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstima
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
+
+
+class Reading(NamedTuple):
+    """What a fit has read from its rows."""
+
+    views: Views  # checked
+    prints: np.ndarray
+    components: np.ndarray | None = None
+    vectors: np.ndarray | None = None
+
+
+def fit_and_read(
+    model: CMHHC, X: Any, *, known: Any = None, comparisons: Any = None
+) -> Reading | None:
+    """Fit the model, and return what spares the caller three more passes over ``X``, if any."""
+    with model._fitting() as twin:
+        views = twin._check_fit_views(X)
+        components = twin._fit(views, known, comparisons)
+    is_whole = model._used_columns_ is None
+    return Reading(views, model._fingerprints_, components, model._vectors_) if is_whole else None
 
 
 def _reduce(

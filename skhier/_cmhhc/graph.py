@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from .._neighbors import nearest_neighbors
+from .._neighbors import nearest_neighbors, neighbor_graph
 from .._reduction.components import unit
 
 # Up to this many rows, a CPU finds the neighbours sooner than torch is imported.
@@ -29,19 +29,6 @@ def search_neighbors(
 
     with torch_defaults():
         return find_neighbors(vectors, k, rng, resolve_device(device))
-
-
-def neighbor_graph(neighbors: np.ndarray) -> sparse.csr_array:
-    """Return the symmetric graph in which a row gives its r-th neighbour the weight 1 / sqrt(r).
-
-    Ranks, unlike distances, mean the same in dense and in sparse regions.
-    """
-    n, k = neighbors.shape
-    weights = np.tile(np.arange(1, k + 1, dtype=np.float32) ** -0.5, n)
-    index = np.int32 if 2 * n * k < 2**31 else np.int64
-    parts = weights, neighbors.astype(index).ravel(), np.arange(n + 1, dtype=index) * k
-    named = sparse.csr_array(parts, (n, n))
-    return sparse.csr_array(named + named.T)
 
 
 def smooth(vectors: np.ndarray, graph: sparse.csr_array, copies: np.ndarray) -> np.ndarray:

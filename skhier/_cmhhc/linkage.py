@@ -6,12 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from .._input.matrices import averaging_matrix
-from .._neighbors import nearest_neighbors
+from .._neighbors import nearest_neighbors, neighbor_graph
 from .._tree.across import sum_across
 from .._tree.assemble import raise_to_children
 from .._tree.coarsening import coarsen
 from .._tree.merges import reorder_merges, sum_from_root
-from .graph import neighbor_graph
 
 # The top of the tree is exact over one cluster for this many rows, within these numbers of
 # clusters. More clusters cost cubic time and gain little.

@@ -4,10 +4,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from .._neighbors import nearest_neighbors
+from .._neighbors import nearest_neighbors, neighbor_graph
 from .._reduction import principal_axes
 from .embedding import lift_height, to_sphere
-from .graph import neighbor_graph
 
 # The metric works on this many leading axes of the fused vectors. More cost cubic time.
 _WIDTH = 300

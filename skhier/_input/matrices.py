@@ -99,8 +99,15 @@ def read_rows(matrix: Matrix, rows: slice | np.ndarray) -> Matrix:
     """Return a float64 copy of ``rows``: CSR for a sparse matrix, else a C-ordered array."""
     if is_dask(matrix):
         matrix, rows = as_matrix(compute_rows(matrix, rows), "X"), slice(None)
+    if sparse.issparse(matrix) and isinstance(rows, slice) and rows.step is None:
+        # SciPy's own slicing looks at every value's column, which takes several times as long.
+        start, stop, _ = rows.indices(matrix.shape[0])
+        edges = matrix.indptr[start : stop + 1]
+        held = slice(edges[0], edges[-1])
+        parts = matrix.data[held].astype(np.float64), matrix.indices[held].copy(), edges - edges[0]
+        return sparse.csr_array(parts, (stop - start, matrix.shape[1]))
     if sparse.issparse(matrix):
-        return matrix[rows].astype(np.float64, copy=True)
+        return matrix[rows].astype(np.float64)
     return np.array(np.asarray(matrix[rows]), dtype=np.float64, order="C")
 
 

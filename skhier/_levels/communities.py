@@ -1,61 +1,59 @@
 """The neighbour graph of a sample, and the moves of rows between its communities."""
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from .._jit import light_kernel
+from .._neighbors import neighbor_graph
+from .._tree.coarsening import contract
+
+_N_SWEEPS = 3
 
 
-def link_rows(neighbors: list[np.ndarray], counts: np.ndarray | None = None) -> sparse.csr_array:
-    """Return the symmetric graph in which a row gives its r-th neighbour the weight 1 / sqrt(r).
+def follow_neighbors(
+    neighbors: list[np.ndarray], labels: np.ndarray, parents: np.ndarray | None = None
+) -> np.ndarray:
+    """Move each row to the group that has most of its edges, among the rows of its ``parents``.
 
-    With ``counts``, each row names only so many neighbours.
+    A row names no more neighbours than its group holds, so rare groups are not outvoted.
     """
-    nearest = np.stack(neighbors)
-    _, n, k = nearest.shape
-    rows, ranks = np.nonzero(np.arange(k) < (np.full(n, k) if counts is None else counts)[:, None])
-    weights, rows = (np.tile(part, len(nearest)) for part in ((ranks + 1.0) ** -0.5, rows))
-    named = sparse.csr_array(
-        (weights, (rows, nearest[:, rows[: len(ranks)], ranks].ravel())), (n, n)
-    )
-    return named + named.T
+    is_named = np.arange(1, neighbors[0].shape[1] + 1) < np.bincount(labels)[labels, None]
+    first, *others = (neighbor_graph(np.where(is_named, near, -1)) for near in neighbors)
+    order = np.random.default_rng(0).permutation(len(labels))
+    return move_rows(sum(others, first), labels, order, 0.0, parents)
+
+
+def find_communities(graph: sparse.csr_array, resolutions: np.ndarray) -> np.ndarray:
+    """Return Louvain's communities at falling resolutions, as rows. Each joins those before it.
+
+    The nodes are visited as they are numbered, so that order should be a random one.
+    """
+    labels, found = np.arange(graph.shape[0]), []
+    for resolution in resolutions:
+        for _ in range(2):
+            nodes = np.arange(graph.shape[0])
+            into = pd.factorize(move_rows(graph, nodes, nodes, resolution))[0]
+            labels, graph = into[labels], contract(graph, into)
+        found.append(labels)
+    return np.array(found)
 
 
 def move_rows(
     graph: sparse.csr_array,
     labels: np.ndarray,
-    rng: np.random.Generator,
-    resolution: float = 0.0,
+    order: np.ndarray,
+    resolution: float,
     parents: np.ndarray | None = None,
-    n_sweeps: int = 3,
 ) -> np.ndarray:
-    """Move each row to the group that raises the modularity most, a few times over.
-
-    At resolution 0 that is the group with most of the row's edges. A row stays among the rows of
-    its own ``parents``.
-    """
-    labels, degrees = labels.astype(np.intp), graph.sum(axis=1)
+    """Move each row in turn to the group that raises the modularity most, a few times over."""
+    labels, degrees = labels.astype(np.intp), graph.sum(axis=1, dtype=np.float64)
     parents = np.zeros_like(labels) if parents is None else parents
     volumes, prices = np.bincount(labels, degrees), degrees * resolution / max(degrees.sum(), 1)
-    edges = graph.indices.astype(np.intp), graph.data, graph.indptr.astype(np.intp)
-    order, ties = rng.permutation(len(labels)), np.zeros(len(volumes))
-    for _ in range(n_sweeps):
+    edges, ties = (graph.indices, graph.data, graph.indptr), np.zeros(len(volumes))
+    for _ in range(_N_SWEEPS):
         _sweep(*edges, order, parents, degrees, prices, labels, volumes, ties)
     return labels
-
-
-def find_communities(
-    graph: sparse.csr_array, resolutions: np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
-    """Return Louvain's communities at falling resolutions, each started from the last, as rows."""
-    labels, found = np.arange(graph.shape[0]), []
-    for resolution in resolutions:
-        labels = np.unique(move_rows(graph, labels, rng, resolution), return_inverse=True)[1]
-        members = sparse.csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))))
-        coarse = members @ graph @ members.T
-        labels = move_rows(coarse, np.arange(coarse.shape[0]), rng, resolution)[labels]
-        found.append(labels)
-    return np.array(found)
 
 
 @light_kernel

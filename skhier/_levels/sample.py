@@ -71,7 +71,7 @@ def _drop_copies(points: np.ndarray) -> np.ndarray:
     firsts = np.flatnonzero(np.append(True, steps > 1.5 * 10.0**-_DECIMALS))
     if len(firsts) < _FEWEST_DISTINCT:
         return np.arange(len(points))
-    n_values = _count_values(points)
+    n_values = _count_values(np.sort(points, axis=0))
     if n_values.max() > _MOST_STEPS or np.count_nonzero(n_values == len(firsts)) > 1:
         return np.sort(order[firsts])
     counts = np.diff(firsts, append=len(points))
@@ -85,8 +85,11 @@ def _draw_jitter(points: np.ndarray) -> np.ndarray:
     The lowest value reaches well into the others, since scaled counts jump from zero.
     """
     rng, jitter = np.random.default_rng(0), np.zeros_like(points)
-    n_values = _count_values(points)
-    for column in np.flatnonzero((n_values > 1) & (n_values < 0.95 * len(points))):
+    ranked, n = np.sort(points, axis=0), len(points)
+    # Rounding alone ties many values of a long column, but no one value is then common.
+    has_common = (ranked[n // 200 :] == ranked[: n - n // 200]).any(axis=0)
+    n_values = _count_values(ranked)
+    for column in np.flatnonzero((n_values > 1) & (n_values < 0.95 * n) & has_common):
         values, which, counts = np.unique(points[:, column], False, True, True)
         steps = np.pad(np.diff(values), (0, 1), "edge")
         widths = np.minimum(steps, _WIDEST_STEP * np.pad(steps[:-1], (1, 0), "edge"))
@@ -95,5 +98,5 @@ def _draw_jitter(points: np.ndarray) -> np.ndarray:
     return jitter
 
 
-def _count_values(points: np.ndarray) -> np.ndarray:
-    return 1 + np.count_nonzero(np.diff(np.sort(points, axis=0), axis=0), axis=0)
+def _count_values(ranked: np.ndarray) -> np.ndarray:
+    return 1 + np.count_nonzero(np.diff(ranked, axis=0), axis=0)

@@ -8,7 +8,8 @@ from scipy import sparse
 from scipy.cluster.hierarchy import ward
 from sklearn.metrics import euclidean_distances
 
-from .communities import find_communities, link_rows
+from .._neighbors import neighbor_graph
+from .communities import find_communities
 from .sample import Sample
 
 _N_SUBSAMPLES, _SUBSAMPLED_SHARE = 20, 0.5
@@ -32,12 +33,13 @@ class Subsamples(NamedTuple):
 def cluster_subsamples(sample: Sample) -> Subsamples:
     """Find Louvain's communities, from fine to coarse, in each subsample of the neighbour graph."""
     rng, m = np.random.default_rng(0), len(sample.rows)
-    graph = link_rows(sample.neighbors[-1:]) if sample.neighbors else sparse.csr_array((m, m))
+    nearest = sample.neighbors[-1] if sample.neighbors else np.empty((m, 0), np.intp)
     chosen = rng.random((_N_SUBSAMPLES, m)).argsort(axis=1)[:, : math.ceil(_SUBSAMPLED_SHARE * m)]
-    chosen.sort(axis=1)
     # As pieces of one graph they are clustered in one go, at a resolution that makes up for it.
-    pieces = sparse.block_diag([graph[rows][:, rows] for rows in chosen], format="csr")
-    found = find_communities(pieces, _N_SUBSAMPLES * _RESOLUTIONS, rng)
+    nodes = np.full((_N_SUBSAMPLES, m), -1, np.int32)
+    np.put_along_axis(nodes, chosen, np.arange(chosen.size).reshape(chosen.shape), axis=1)
+    pieces = np.vstack([own[nearest[rows]] for own, rows in zip(nodes, chosen, strict=True)])
+    found = find_communities(neighbor_graph(pieces), _N_SUBSAMPLES * _RESOLUTIONS)
     communities = np.full((_N_SUBSAMPLES, len(found), m), -1, np.min_scalar_type(-m))
     for run, partitions in enumerate(np.split(found, _N_SUBSAMPLES, axis=1)):
         communities[run][:, chosen[run]] = partitions - partitions.min(axis=1, keepdims=True)

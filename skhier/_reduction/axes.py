@@ -8,8 +8,10 @@ from sklearn.utils.extmath import randomized_svd
 
 from .._input.matrices import Matrix
 
-# Up to this many rows or columns, an exact decomposition is faster than a randomised one.
-_EXACT_SIDE = 1_500
+# Up to this many rows or columns, or this many for each axis, their Gram matrix is the quick way.
+_GRAM_SIDE, _GRAM_SIDE_AN_AXIS = 1_500, 10
+# Its decomposition is exact up to these, and beyond them a randomised one is faster.
+_EXACT_SIDE, _EXACT_SIDE_AN_AXIS = 600, 4
 # Sparse rows are multiplied as dense ones if they have more than this share of non-zero values,
 # which is faster, and at most this many values in all, which bounds the memory.
 _SPARSE_DENSITY, _MOST_DENSE_VALUES = 0.05, 2**26
@@ -22,9 +24,10 @@ def principal_axes(rows: Matrix, mean: np.ndarray, count: int) -> tuple[np.ndarr
     https://arxiv.org/abs/0909.4061), in time proportional to their values times ``count``.
     """
     (n, width), rows = rows.shape, _for_products(rows)
-    if width <= min(n, _EXACT_SIDE):
+    side = max(_GRAM_SIDE, _GRAM_SIDE_AN_AXIS * count)
+    if width <= min(n, side):
         return _leading_eigenvectors(gram_matrix(rows.T) / n - np.outer(mean, mean), count)
-    if n <= _EXACT_SIDE:  # the axes lie in the span of the rows
+    if n <= side:  # the axes lie in the span of the rows
         gram = gram_matrix(rows)
         gram -= gram.mean(axis=0)
         squares, weights = _leading_eigenvectors(gram - gram.mean(axis=1, keepdims=True), count)
@@ -45,9 +48,13 @@ def gram_matrix(rows: Matrix) -> np.ndarray:
 
 def _leading_eigenvectors(matrix: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Return up to ``count`` eigenvalues above rounding, largest first, and their vectors."""
-    values, vectors = np.linalg.eigh(matrix)
-    kept = np.flatnonzero(values > 1e-6 * values.max(initial=1e-6))[::-1][:count]
-    return values[kept], vectors[:, kept].astype(np.float32)
+    if len(matrix) <= max(_EXACT_SIDE, _EXACT_SIDE_AN_AXIS * count):
+        values, vectors = (part[..., ::-1] for part in np.linalg.eigh(matrix))
+    else:
+        options = {"n_iter": 2, "power_iteration_normalizer": "LU", "random_state": 0}
+        vectors, values, _ = randomized_svd(matrix.astype(np.float32), count, **options)
+    kept = np.flatnonzero(values > 1e-6 * values.max(initial=1e-6))[:count]
+    return values[kept].astype(np.float64), vectors[:, kept].astype(np.float32)
 
 
 def _for_products(rows: Matrix) -> Matrix:

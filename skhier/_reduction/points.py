@@ -12,6 +12,7 @@ from scipy import linalg
 from .._input.blocks import map_blocks
 from .._input.matrices import row_blocks
 from .._input.views import Views, presence_of, priors_of, replace_views
+from .._input.wide import UsedColumns, find_used_columns, narrow_views
 from .components import unit
 from .reducer import ViewReducer
 
@@ -28,9 +29,11 @@ class Projection(NamedTuple):
     reducer: ViewReducer
     weights: np.ndarray  # (n_views,) the sum of each view's variances
     covariance: np.ndarray  # of the points, from which a missing view is predicted
+    used_columns: UsedColumns | None = None  # of very wide sparse views
 
     def locate(self, views: Views) -> np.ndarray:
         """Return the points, each from its own row alone. Only the fit's batches are removed."""
+        views = narrow_views(views, self.used_columns)
         return fill_missing_views(_project(self.reducer, self.weights, views), self.covariance)
 
     @property
@@ -48,18 +51,26 @@ class Projection(NamedTuple):
         return found
 
 
-def fit_points(views: Views, model: Any = None) -> tuple[Projection, np.ndarray]:
+def fit_points(
+    views: Views, model: Any = None, components: np.ndarray | None = None
+) -> tuple[Projection, np.ndarray]:
     """Return the projection, and the rows' float32 points with the batches removed.
 
     Each view's variances sum to its weight, of at most 1. A narrow view keeps its scaled columns,
     in which ties show. ``model`` is an estimator that was fitted on these views, and lends its
-    reducer or its choice of scalings. Dask arrays are reduced on the workers.
+    reducer or its choice of scalings, and ``components`` are those of its fit, if they are at hand.
+    Dask arrays are reduced on the workers.
     """
+    used = [find_used_columns(matrix) for matrix in views.arrays]
+    narrowed = used if any(columns is not None for columns in used) else None
+    views = narrow_views(views, narrowed)
     reducer = getattr(model, "reducer_", None)
     # Or a table's lone column of prices would count as much as all of its text.
     weights = np.asarray(getattr(model, "view_weights_", priors_of(views)), np.float64)
     weights = weights / weights.max() if weights.any() else np.ones(len(weights))
-    if reducer is not None and _can_serve(reducer, views):
+    if reducer is not None and components is not None:
+        points = _join_views(reducer, weights, components, views)
+    elif reducer is not None and _can_serve(reducer, views):
         points = _project(reducer, weights, views)
     else:
         kinds = getattr(model, "scaling_", {})
@@ -70,7 +81,8 @@ def fit_points(views: Views, model: Any = None) -> tuple[Projection, np.ndarray]
         points = _join_views(reducer, weights, reducer.fit_transform(views), views)
     sample = np.nan_to_num(points[:: -(-len(points) // _COVARIANCE_ROWS)]).astype(np.float64)
     covariance = sample.T @ sample / len(sample)
-    return Projection(reducer, weights, covariance), fill_missing_views(points, covariance)
+    projection = Projection(reducer, weights, covariance, narrowed)
+    return projection, fill_missing_views(points, covariance)
 
 
 def fill_missing_views(points: np.ndarray, covariance: np.ndarray) -> np.ndarray:

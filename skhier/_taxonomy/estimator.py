@@ -24,7 +24,7 @@ from .._levels.trust import cluster_subsamples
 from .._tree.convert import final_estimator
 from . import growth, sources
 from .annotations import write_annotations
-from .branches import extend_tree, reorder_leaves
+from .branches import extend_tree
 from .contents import read_contents
 from .describing import check_texts, collect_store, extend_store, row_texts
 from .editing.methods import EditableGroups
@@ -339,18 +339,15 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, EditableGroups):
 
     def _fit(self, X: Any, levels: Any, texts: Any, fit_params: dict[str, Any]) -> None:
         depth, settings = check_integer_or_auto("depth", self.depth, 1), self._check_settings()
-        model, tree = sources.fit_tree(self.estimator, X, fit_params)
+        model, tree, reading = sources.fit_tree(self.estimator, X, fit_params)
+        views, self._row_prints_ = reading.views, reading.prints
         given = {name.rpartition("__")[2]: value for name, value in fit_params.items()}
-        views, self._row_prints_ = scan(sources.read_training_views(model, tree, X, given))
-        if model is None or isinstance(self.estimator, FrozenEstimator):
-            tree = sources.match_leaves(model, tree, views, self._row_prints_)
-        elif tree.names is None:  # scikit-learn's steps keep none
-            tree = reorder_leaves(tree, np.arange(len(views)), views.row_names)
         n, keys = len(views), row_keys(views)._replace(names=tree.names)
         texts = check_texts(texts, n, keys)
-        self._space_, points = fit_space(views, final_estimator(model))
+        self._space_, points = fit_space(views, final_estimator(model), reading.components)
 
-        sample = draw_sample(points, sources.read_vectors(model, views), settings["min_size"])
+        sample = draw_sample(points, reading.vectors, settings["min_size"])
+        del reading  # the components are as large as the points
         if levels is None:
             found = find_model_levels(
                 final_estimator(model), tree, sample, depth, self.min_evidence

@@ -12,8 +12,9 @@ from sklearn.utils import get_tags
 
 from .._base.estimator import last_step
 from .._base.feature_estimator import FeatureTreeEstimator, place_rows
-from .._cmhhc.estimator import CMHHC
+from .._cmhhc.estimator import CMHHC, Reading, fit_and_read
 from .._input.annotated import is_annotated
+from .._input.blocks import scan
 from .._input.frames import row_names_of
 from .._input.matrices import is_table
 from .._input.pairing import find_rows
@@ -36,7 +37,26 @@ def choose_estimator(estimator: Any) -> Any:
     return estimator if hasattr(estimator, "fit") else None
 
 
-def fit_tree(estimator: Any, X: Any, fit_params: dict[str, Any]) -> tuple[Any, Dendrogram]:
+def fit_tree(estimator: Any, X: Any, fit_params: dict[str, Any]) -> tuple[Any, Dendrogram, Reading]:
+    """Return the fitted model or None, its tree, and the rows, to which the leaves are matched."""
+    model, reading = choose_estimator(estimator), None
+    if type(model) is CMHHC:
+        reading = fit_and_read(model := clone(model), X, **fit_params)
+        tree = model.dendrogram_
+    else:
+        model, tree = _fit_any(estimator, X, fit_params)
+    if reading is None:
+        given = {name.rpartition("__")[2]: value for name, value in fit_params.items()}
+        views, prints = scan(_read_training_views(model, tree, X, given))
+        reading = Reading(views, prints, None, _read_vectors(model, views))
+    if model is None or isinstance(estimator, FrozenEstimator):
+        tree = _match_leaves(model, tree, *reading[:2])
+    elif tree.names is None and reading.views.row_names:  # scikit-learn's steps keep none
+        tree = reorder_leaves(tree, np.arange(tree.n_leaves), reading.views.row_names)
+    return model, tree, reading
+
+
+def _fit_any(estimator: Any, X: Any, fit_params: dict[str, Any]) -> tuple[Any, Dendrogram]:
     """Return a fitted clone, the model inside a ``FrozenEstimator`` or None, and the tree."""
     if isinstance(estimator, FrozenEstimator):
         return estimator.estimator, as_dendrogram(estimator.estimator)
@@ -80,13 +100,13 @@ def has_features(model: Any) -> bool:
     return not (reads_comparisons(model) or get_tags(final_estimator(model)).input_tags.pairwise)
 
 
-def read_vectors(model: Any, views: Views) -> np.ndarray | None:
+def _read_vectors(model: Any, views: Views) -> np.ndarray | None:
     """Return the rows' learned vectors, if the model has any."""
     model = final_estimator(model)
     return np.asarray(model.transform(views)) if isinstance(model, CMHHC) else None
 
 
-def read_training_views(model: Any, tree: Dendrogram, X: Any, given: dict[str, Any]) -> Views:
+def _read_training_views(model: Any, tree: Dendrogram, X: Any, given: dict[str, Any]) -> Views:
     """Return one row for each leaf of the tree."""
     model, last = last_step(model, X)
     if reads_comparisons(model):
@@ -104,7 +124,7 @@ def restore_row_names(views: Views, X: Any) -> Views:
     return views
 
 
-def match_leaves(model: Any, tree: Dendrogram, views: Views, prints: np.ndarray) -> Dendrogram:
+def _match_leaves(model: Any, tree: Dendrogram, views: Views, prints: np.ndarray) -> Dendrogram:
     """Return a tree that was built earlier, with its leaves in the order and names of the rows.
 
     Rows are matched by name. Those that an estimator knows by their values are matched by these.

@@ -59,11 +59,12 @@ def coarsen(
         children.append(pairs[:made].copy())
         stalled, kept = made < _STALLED_SHARE * linked, into == np.arange(count)
         into, nodes = (np.cumsum(kept) - 1)[into], nodes[kept]
-        cluster_of, graph = into[cluster_of], _contract(graph, into)
+        cluster_of, graph = into[cluster_of], contract(graph, into)
     return Coarse(np.vstack(children), nodes, cluster_of, graph)
 
 
-def _contract(graph: sparse.csr_array, into: np.ndarray) -> sparse.csr_array:
+def contract(graph: sparse.csr_array, into: np.ndarray) -> sparse.csr_array:
+    """Return the graph of the clusters in ``into``, with inner weights on the diagonal."""
     count, index = into.max() + 1, graph.indices.dtype
     parts = graph.data, into.astype(index)[graph.indices], graph.indptr
     members = (

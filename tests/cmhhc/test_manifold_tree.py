@@ -10,7 +10,8 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import normalize
 
 from skhier import CMHHC, dendrogram_purity_score
-from skhier._cmhhc.graph import neighbor_graph, smooth
+from skhier._cmhhc.graph import smooth
+from skhier._neighbors import neighbor_graph
 from skhier._cmhhc.linkage import average_linkage, manifold_linkage
 from skhier._cmhhc.structure import excess_clustering, reliability
 from skhier._tree import coarsening
@@ -71,8 +72,8 @@ def test_coarsening_sums_the_graph_over_the_branches_that_it_makes(vectors):
 
 @pytest.mark.parametrize("partners", [np.arange(300) ^ 1, np.r_[1, np.zeros(299, int)]])
 def test_coarsening_takes_few_rounds_on_pieces_and_on_a_star(partners, monkeypatch):
-    rounds, contract = [], coarsening._contract
-    monkeypatch.setattr(coarsening, "_contract", lambda *a: rounds.append(1) or contract(*a))
+    rounds, contract = [], coarsening.contract
+    monkeypatch.setattr(coarsening, "contract", lambda *a: rounds.append(1) or contract(*a))
     assert len(coarsening.coarsen(neighbor_graph(partners[:, None]), 5).nodes) == 5
     assert len(rounds) < 40
 

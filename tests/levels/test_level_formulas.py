@@ -85,7 +85,9 @@ def test_rows_move_until_no_move_raises_the_modularity(resolution):
     weights = np.triu(rng.random((40, 40)) * (rng.random((40, 40)) < 0.2), 1)
     weights += weights.T
     gains = weights - resolution * np.outer(weights.sum(0), weights.sum(0)) / weights.sum()
-    labels = move_rows(sparse.csr_array(weights), np.arange(40) % 6, rng, resolution, n_sweeps=30)
+    labels = np.arange(40) % 6
+    for _ in range(10):
+        labels = move_rows(sparse.csr_array(weights), labels, rng.permutation(40), resolution)
     np.fill_diagonal(gains, 0)
     for row in range(40):
         by_group = np.bincount(labels, gains[row])

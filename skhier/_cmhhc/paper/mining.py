@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.preprocessing import normalize
 
-from ..._neighbors import nearest_neighbors
-from ..graph import neighbor_graph
+from ..._neighbors import nearest_neighbors, neighbor_graph
 
 # Rows that serve as anchors. More are steadier, and cost time in proportion.
 _N_ANCHORS = 1024

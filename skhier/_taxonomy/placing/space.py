@@ -28,11 +28,13 @@ class Space(NamedTuple):
     scales: np.ndarray  # (n_views, 3) what the training values looked like
 
 
-def fit_space(views: Views, model: Any = None) -> tuple[Space, np.ndarray]:
+def fit_space(
+    views: Views, model: Any = None, components: np.ndarray | None = None
+) -> tuple[Space, np.ndarray]:
     """Return the space of checked views and their points. ``model`` was fitted on them."""
     if views.batch is not None:
         check_batch_sizes(views.batch)
-    projection, points = fit_points(views, model)
+    projection, points = fit_points(views, model, components)
     names = () if views.batch is None else pd.unique(views.batch[pd.notna(views.batch)])
     effects = None if projection.reducer.confounded_ else dict.fromkeys(names)
     return Space(schema_of(views), projection, effects, measure_scales(views)), points
