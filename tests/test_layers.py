@@ -16,7 +16,7 @@ from skhier._saving import stored
 PACKAGE = Path(skhier.__file__).parent
 METHODS = {"_cmhhc", "_hyphc", "_mhc", "_quadruplet"}
 LAYERS = [
-    {"_device", "_files", "_jit", "_progress", "_version"},
+    {"_device", "_files", "_jit", "_progress", "_threads", "_version"},
     {"_input"},
     {"_explorer", "_neighbors", "_tree"},
     {"_levels", "_reduction"},

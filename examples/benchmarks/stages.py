@@ -9,11 +9,11 @@ from measures import CHOOSING, N_ROWS, REPORTING, SETS
 from suite import CACHE, PAPER_SETS, over_grid, purity, remember
 
 from skhier import CMHHC
-from skhier._cmhhc.embedding import lift_height
 from skhier._cmhhc.fast import FAST, Stages, run_stages
 from skhier._cmhhc.linkage import Linkage, average_linkage
 from skhier._cmhhc.structure import weigh_components
 from skhier._input.matrices import averaging_matrix
+from skhier._reduction.spheres import lift_height
 from skhier._tree.coarsening import coarsen
 
 

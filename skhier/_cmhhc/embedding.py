@@ -6,14 +6,12 @@ import numpy as np
 
 from .._input.matrices import row_blocks
 from .._reduction.components import coordinates, unit
+from .._threads import map_in_threads
 from .agreement import Agreement, fill_missing
 
 # An array or a tensor: training differentiates the same formula.
 Array = Any
 
-# Points are lifted off the origin by this many deviations of a typical direction before they get
-# length 1. 0 compares them by angle alone, and a high value by Euclidean distance.
-_LIFT = 2.0
 # Components of each view that measure distances between whole branches. More add mostly noise.
 _PLAIN_WIDTH = 32
 
@@ -37,15 +35,13 @@ class Embedder(NamedTuple):
         """Return the rows' vectors of length 1. Missing views are filled in, in place."""
         fill_missing(components, present, self.agreement)
         weights = pooling_weights(self.agreement, present)
-        vectors = None
-        for rows in row_blocks(components[0], 2**21 // len(components)):
+
+        def embed(rows: slice) -> np.ndarray:
             block = self._fuse(components[:, rows], weights[:, rows])
-            if self.metric.size:
-                block = unit(block @ self.metric + self.offset)
-            if vectors is None:
-                vectors = np.empty((present.shape[1], block.shape[1]), np.float32)
-            vectors[rows] = block
-        return np.asarray(vectors)
+            block = unit(block @ self.metric + self.offset) if self.metric.size else block
+            return block.astype(np.float32, copy=False)
+
+        return np.vstack(map_in_threads(embed, row_blocks(components[0], 2**20 // len(components))))
 
     def _fuse(self, components: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Join what the networks align, what CCA finds shared, and each view's own components."""
@@ -85,17 +81,6 @@ def pooling_weights(agreement: Agreement, present: np.ndarray) -> np.ndarray:
 def pool_views(values: Array, weights: Array) -> Array:
     """Return the weighted mean over the views that each row has."""
     return (values * weights[..., None]).sum(0) / weights.sum(0).clip(min=1e-6)[:, None]
-
-
-def lift_height(variances: np.ndarray) -> float:
-    """Return the constant to append to centred points with these variances along their axes."""
-    return float(_LIFT * np.sqrt(variances @ variances / variances.sum()))
-
-
-def to_sphere(points: np.ndarray) -> np.ndarray:
-    """Return unit vectors, whose cosines follow the distances between these centred points."""
-    height = lift_height(points.var(axis=0) + 1e-12)
-    return unit(np.pad(points, ((0, 0), (0, 1)), constant_values=height))
 
 
 def _run_networks(layers: list[list[np.ndarray]], components: np.ndarray) -> np.ndarray:

@@ -24,6 +24,15 @@ from .route import MOST_LEARNED_ROWS, Rows
 _LOSSES = "reconstruction", "contrastive", "triplet", "disk"
 
 
+class Reading(NamedTuple):
+    """What a fit has read from its rows."""
+
+    views: Views  # checked
+    prints: np.ndarray
+    components: np.ndarray | None = None
+    vectors: np.ndarray | None = None
+
+
 class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstimator):
     """Contrastive multi-view hyperbolic hierarchical clustering.
 
@@ -299,6 +308,15 @@ class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstima
         """
         return self._map_blocks(self._transform_block, self._check_new_views(X))
 
+    def _fit_and_read(
+        self, X: Any, *, known: Any = None, comparisons: Any = None
+    ) -> Reading | None:
+        with self._fitting() as twin:
+            views = twin._check_fit_views(X)
+            components = twin._fit(views, known, comparisons)
+        is_whole = self._used_columns_ is None
+        return Reading(views, self._fingerprints_, components, self._vectors_) if is_whole else None
+
     def _check_shape(self, views: Views) -> None:
         check_limits(self._parameters(), views)
 
@@ -374,24 +392,9 @@ class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstima
         return tags
 
 
-class Reading(NamedTuple):
-    """What a fit has read from its rows."""
-
-    views: Views  # checked
-    prints: np.ndarray
-    components: np.ndarray | None = None
-    vectors: np.ndarray | None = None
-
-
-def fit_and_read(
-    model: CMHHC, X: Any, *, known: Any = None, comparisons: Any = None
-) -> Reading | None:
+def fit_and_read(model: CMHHC, X: Any, **fit_params: Any) -> Reading | None:
     """Fit the model, and return what spares the caller three more passes over ``X``, if any."""
-    with model._fitting() as twin:
-        views = twin._check_fit_views(X)
-        components = twin._fit(views, known, comparisons)
-    is_whole = model._used_columns_ is None
-    return Reading(views, model._fingerprints_, components, model._vectors_) if is_whole else None
+    return model._fit_and_read(X, **fit_params)
 
 
 def _reduce(

@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._disk.layout import lay_out
+from .._reduction.spheres import to_sphere
+from .._threads import own_threads
 from .._tree.assemble import SortedMerges, sort_merges
 from .._tree.heights import mean_dissimilarity
-from .embedding import plain_points, to_sphere
+from .embedding import plain_points
 from .fusion import fuse_views
 from .graph import link_neighbors, smooth
 from .guidance import guide_tree
@@ -77,6 +79,7 @@ def _automatic(n_rows: int, n_distinct: int, given: dict[str, Any]) -> dict[str,
     }
 
 
+@own_threads()
 def run_stages(
     stages: Stages, rows: Rows, settings: Settings, cached: Cached, rng: np.random.Generator
 ) -> Learned:

@@ -6,13 +6,10 @@ from sklearn.preprocessing import normalize
 
 from .._neighbors import nearest_neighbors, neighbor_graph
 from .._reduction import principal_axes
-from .embedding import lift_height, to_sphere
+from .._reduction.spheres import lift_height, to_sphere, whiten
 
 # The metric works on this many leading axes of the fused vectors. More cost cubic time.
 _WIDTH = 300
-# The ridge, in mean variances of the pairs' differences, and its largest share of their sum. A
-# lower ridge whitens more, which parts fine classes better and blurs the broad ones.
-_RIDGE, _LARGEST_RIDGE = 1.7, 0.04
 # What a pair of neighbours counts for, against a hard pair. At 0, a class with no more rows than
 # there are neighbours has only pairs that leave it. At 1, chance likenesses are learned.
 _EASY_WEIGHT = 0.15
@@ -27,10 +24,12 @@ def learn_metric(
     if not axes.size:
         return np.zeros((fused.shape[1], 1), np.float32), np.ones(1, np.float32)
     points = (fused - mean) @ axes
-    whitening = whiten_pairs(points, weigh_positives(nearest_neighbors(points, n_neighbors)[0]))
-    # Neighbours in the first metric are more often of one class, so they give a better one.
-    better = nearest_neighbors(to_sphere(points @ whitening), n_neighbors)[0]
-    matrix, height = _narrow(points, whiten_pairs(points, weigh_positives(better)), metric_size)
+    searched, width = points, min(fused.shape[1], max(_WIDTH, metric_size))
+    for _ in range(2):  # neighbours in the first metric are more often of one class
+        pairs = weigh_positives(nearest_neighbors(searched, n_neighbors)[0])
+        whitening = whiten_pairs(points, pairs, width)
+        searched = to_sphere(points @ whitening)
+    matrix, height = _narrow(points, whitening, metric_size)
     offset = np.append(-mean @ axes @ matrix, height)[:metric_size]
     matrix = np.pad(axes @ matrix, [(0, 0), (0, 1)])[:, :metric_size]
     return matrix.astype(np.float32), offset.astype(np.float32)
@@ -47,10 +46,10 @@ def weigh_positives(neighbors: np.ndarray) -> sparse.csr_array:
     walks = step @ step
     walks.data **= 2
     walks.setdiag(0)
-    return walks - (1 - _EASY_WEIGHT) * walks * (step > 0)
+    return walks - (1 - _EASY_WEIGHT) * (walks * (step > 0))
 
 
-def whiten_pairs(points: np.ndarray, pairs: sparse.csr_array) -> np.ndarray:
+def whiten_pairs(points: np.ndarray, pairs: sparse.csr_array, width: int) -> np.ndarray:
     """Return the linear map that shrinks the directions in which the weighted pairs differ.
 
     With P the covariance of their differences, the map is (P + ridge)^-1/2, as in relevant
@@ -59,10 +58,7 @@ def whiten_pairs(points: np.ndarray, pairs: sparse.csr_array) -> np.ndarray:
     """
     degrees = pairs.sum(axis=0) + pairs.sum(axis=1)
     half = points.T @ (degrees[:, None] / 2 * points - pairs @ points)
-    variances, axes = np.linalg.eigh((half + half.T).astype(np.float64))
-    variances = variances.clip(0) + 1e-12
-    ridge = min(_RIDGE / len(variances), _LARGEST_RIDGE)
-    return (axes / np.sqrt(variances / variances.sum() + ridge)).astype(np.float32)
+    return whiten(half + half.T, width)
 
 
 def _narrow(

@@ -7,6 +7,7 @@ from scipy import sparse
 
 from .._input.matrices import row_blocks, sample_rows
 from .._reduction import principal_axes
+from .._threads import map_in_threads
 from .embedding import unit
 from .route import MOST_MINED_ROWS
 
@@ -47,11 +48,14 @@ def pull_to_prototypes(vectors: np.ndarray, k_neg: int, rng: np.random.Generator
     narrowed = means @ principal_axes(means, np.zeros(means.shape[1]), _WIDTH)[1]
 
     pulled = np.empty((len(vectors), vectors.shape[1] + narrowed.shape[1]), np.float32)
-    for rows in row_blocks(vectors, 2**17):
+
+    def pull_block(rows: slice) -> None:
         scores = sharpened @ vectors[rows].T / _TEMPERATURE
         pulls = (np.exp(scores[p] - scores[p].max(axis=0)).T @ narrowed[p] for p in partitions)
         pull = unit(sum(map(unit, pulls)))
         pulled[rows] = np.hstack([vectors[rows] * (1 - _SHARE) ** 0.5, pull * _SHARE**0.5])
+
+    map_in_threads(pull_block, row_blocks(vectors, 2**17))
     return pulled
 
 

@@ -4,9 +4,9 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 
 from .._neighbors import nearest_neighbors
-from .._reduction.components import WHITENING, coordinates
+from .._reduction.components import WHITENING, coordinates, unit
+from .._reduction.spheres import lift_height
 from .agreement import Agreement, predictable_parts
-from .embedding import lift_height, unit
 
 # Rows that are judged, and among how many they look for neighbours. More are steadier and slower.
 _JUDGED_ROWS, _SEARCHED_ROWS = 1000, 4000
@@ -16,6 +16,8 @@ _FEWEST_SPLIT = 24
 # A component of this reliability keeps half its variance. Higher drops more of the faint ones,
 # which helps coarse levels and hurts fine ones.
 _HALF_RELIABILITY = 0.15
+# Past so many components, those that are no more reliable than this are dropped, to save time.
+_ALWAYS_KEPT, _CHANCE_RELIABILITY = 64, 0.05
 # A view's weight is this power of its excess clustering. 0 gives equal weights, and higher
 # powers lean more on the view with the clearest groups.
 _VIEW_CONTRAST = 0.75
@@ -46,6 +48,7 @@ def weigh_components(components: np.ndarray, present: np.ndarray, fade: bool = T
         if fade and len(used) >= _FEWEST_SPLIT:
             reliable = reliability(points[:, used] * own)
             own *= np.sqrt(reliable / (reliable + _HALF_RELIABILITY))
+            own[_ALWAYS_KEPT:] *= reliable[_ALWAYS_KEPT:] > _CHANCE_RELIABILITY
         gains[view, 1 + used] = own
         _normalise(gains[view], variances)
     return gains

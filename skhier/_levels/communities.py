@@ -11,17 +11,26 @@ from .._tree.coarsening import contract
 _N_SWEEPS = 3
 
 
+def link_rows(neighbors: list[np.ndarray]) -> sparse.csr_array:
+    """Return the sum of the neighbour graphs of several spaces."""
+    first, *others = map(neighbor_graph, neighbors)
+    return sum(others, first)
+
+
 def follow_neighbors(
-    neighbors: list[np.ndarray], labels: np.ndarray, parents: np.ndarray | None = None
+    neighbors: list[np.ndarray],
+    graph: sparse.csr_array,
+    labels: np.ndarray,
+    parents: np.ndarray | None = None,
 ) -> np.ndarray:
     """Move each row to the group that has most of its edges, among the rows of its ``parents``.
 
     A row names no more neighbours than its group holds, so rare groups are not outvoted.
     """
-    is_named = np.arange(1, neighbors[0].shape[1] + 1) < np.bincount(labels)[labels, None]
-    first, *others = (neighbor_graph(np.where(is_named, near, -1)) for near in neighbors)
-    order = np.random.default_rng(0).permutation(len(labels))
-    return move_rows(sum(others, first), labels, order, 0.0, parents)
+    is_spare = np.arange(1, neighbors[0].shape[1] + 1) >= np.bincount(labels)[labels, None]
+    if is_spare.any():
+        graph = link_rows([np.where(is_spare, -1, near) for near in neighbors])
+    return move_rows(graph, labels, np.random.default_rng(0).permutation(len(labels)), 0, parents)
 
 
 def find_communities(graph: sparse.csr_array, resolutions: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from sklearn.metrics import euclidean_distances
 from .._input.matrices import averaging_matrix
 from .._tree.dendrogram import Dendrogram
 from .choice import CLEAR_DROP, choose_cuts
-from .communities import follow_neighbors
+from .communities import follow_neighbors, link_rows
 from .gaps import gap_evidence
 from .sample import Sample, nearest_in_tree
 from .splits import Splits, find_candidates, mark_continua, mark_gaps, weigh_gaps
@@ -90,7 +90,7 @@ def _stands_out(splits: Splits, sample: Sample, min_evidence: float) -> bool:
 
 def _assign_rows(cuts: list[Splits], sample: Sample, is_guided: bool) -> np.ndarray:
     """Go down the cuts, and give each row a subgroup of the group that it has."""
-    points = sample.points
+    points, graph = sample.points, link_rows(sample.neighbors)
     levels, ends = [np.zeros(len(points), np.intp)], np.array([2 * len(points) - 2])
     for cut in cuts:
         above, parents = levels[-1], cut.ends_under(ends).argmax(axis=0)
@@ -99,7 +99,7 @@ def _assign_rows(cuts: list[Splits], sample: Sample, is_guided: bool) -> np.ndar
         costs = np.where(parents == above[:, None], euclidean_distances(points, means), np.inf)
         labels = _rehouse(cut.labels, np.pad(costs, [(0, 0), (0, 1)], constant_values=np.inf))
         if not is_guided:
-            labels = follow_neighbors(sample.neighbors, labels, above)
+            labels = follow_neighbors(sample.neighbors, graph, labels, above)
         sizes = pd.Series(np.bincount(labels, minlength=len(parents)))
         is_largest = sizes.groupby(parents).rank(method="first", ascending=False) == 1
         costs[:, (sizes < sample.min_size) & ~is_largest] = np.inf

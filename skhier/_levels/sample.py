@@ -27,6 +27,7 @@ class Sample(NamedTuple):
     points: np.ndarray  # (m, d)
     jitter: np.ndarray  # (m, d) what spreads their tied values
     neighbors: list[np.ndarray]  # (m, k) in each space, nearest first
+    squares: np.ndarray  # (m, k) of the distances to them in the first space
     min_size: int  # the fewest of these rows in a group
 
 
@@ -41,13 +42,13 @@ def draw_sample(
     min_size = min_size or max(5, n // 1000)
     rows = sample_rows(np.arange(n), max(_FEWEST_SAMPLED, _ROWS_OF_LEAST_GROUP * n // min_size))
     min_size = max(2, round(min_size * len(rows) / n))
-    rounded = points[rows].round(_DECIMALS)
-    kept = _drop_copies(rounded)
-    rows, own, k = rows[kept], rounded[kept].astype(np.float32), min(_N_NEIGHBORS, len(kept) - 1)
+    rows = rows[drop_copies(points[rows])]
+    own, k = points[rows].round(_DECIMALS).astype(np.float32), min(_N_NEIGHBORS, len(rows) - 1)
     jitter = _draw_jitter(own)
     # A little jitter keeps the first of many equal rows from being everybody's neighbours.
     spaces = [own + jitter / 10] + ([] if vectors is None else [vectors[rows]])
-    return Sample(rows, own, jitter, [nearest_neighbors(x, k)[0] for x in spaces if k], min_size)
+    neighbors, squares = zip(*(nearest_neighbors(x, k) for x in spaces), strict=True)
+    return Sample(rows, own, jitter, list(neighbors), squares[0], min_size)
 
 
 def nearest_in_tree(tree: Dendrogram, rows: np.ndarray) -> np.ndarray:
@@ -60,12 +61,13 @@ def nearest_in_tree(tree: Dendrogram, rows: np.ndarray) -> np.ndarray:
     return np.where(to_left < to_right, left, right)
 
 
-def _drop_copies(points: np.ndarray) -> np.ndarray:
+def drop_copies(points: np.ndarray) -> np.ndarray:
     """Return the rows that remain without copies, each set of which would pass for a group.
 
     Where all columns are scales, equal rows are different objects. Only a factor by which every
     row is repeated is then taken out. A handful of profiles are kinds in themselves, and stay.
     """
+    points = points.round(_DECIMALS)
     order = np.argsort(points @ np.random.default_rng(0).normal(size=points.shape[1]))
     steps = abs(np.diff(points[order], axis=0)).max(axis=1)
     firsts = np.flatnonzero(np.append(True, steps > 1.5 * 10.0**-_DECIMALS))

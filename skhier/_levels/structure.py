@@ -7,6 +7,7 @@ from .._input.matrices import sample_rows
 
 FEWEST_TESTED = 24  # rows; with fewer the test has no power
 _MOST_TESTED_ROWS, _N_NULLS, _N_NEIGHBORS = 500, 2, 10
+_ROWS_A_COLUMN, _FEWEST_COLUMNS = 10, 4
 # Noise fits the null only roughly, if it is counts of varying depth, say. This much error is
 # allowed for however many rows there are.
 _MODEL_ERROR = 0.007
@@ -19,10 +20,18 @@ def structure_evidence(points: np.ndarray) -> float:
     https://doi.org/10.1038/s41592-023-01933-9). Each column is made normal by its ranks, and the
     rows are compared with Gaussian ones of exactly the same covariance. The statistic is the mean
     log distance to the 10 nearest rows, by angle, so that rows of unequal noise are no structure.
+
+    Among few rows, many columns make all distances alike. So the widest are also tested alone.
     """
-    rng = np.random.default_rng(0)
-    points = points[sample_rows(np.arange(len(points)), _MOST_TESTED_ROWS)]
-    normal = _normal_scores(points)
+    n_widest = max(len(points) // _ROWS_A_COLUMN, _FEWEST_COLUMNS)
+    if len(points) < _MOST_TESTED_ROWS and n_widest < points.shape[1]:
+        widest = np.argsort(-points.var(axis=0), kind="stable")[:n_widest]
+        return max(_compare_with_null(points), _compare_with_null(points[:, widest]))
+    return _compare_with_null(points[sample_rows(np.arange(len(points)), _MOST_TESTED_ROWS)])
+
+
+def _compare_with_null(points: np.ndarray) -> float:
+    rng, normal = np.random.default_rng(0), _normal_scores(points)
     mixing, nulls = np.linalg.qr(normal, "r"), []
     for _ in range(_N_NULLS):
         noise = rng.standard_normal((len(normal), len(mixing)), np.float32)
@@ -36,7 +45,7 @@ def structure_evidence(points: np.ndarray) -> float:
 def _normal_scores(points: np.ndarray) -> np.ndarray:
     scores, n = np.empty_like(points), len(points)
     # Ties are ranked at random: by position, all columns would rank them alike.
-    order = np.lexsort((np.random.default_rng(0).random(points.shape), points), axis=0)
+    order = np.argsort(points + 1e-9 * np.random.default_rng(0).random(points.shape), axis=0)
     np.put_along_axis(scores, order, ndtri((np.arange(n)[:, None] + 0.5) / n), axis=0)
     return scores * points.std(axis=0)
 

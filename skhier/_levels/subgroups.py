@@ -7,7 +7,7 @@ from .._input.matrices import sample_rows
 from .._neighbors import nearest_neighbors
 from .._reduction import principal_axes
 from .._tree.dendrogram import Dendrogram
-from .communities import follow_neighbors
+from .communities import follow_neighbors, link_rows
 from .finding import MIN_EVIDENCE, find_levels
 from .sample import draw_sample
 
@@ -42,7 +42,7 @@ def find_subgroups(
     else:
         found = tree.cut(n_groups)
         nearest = nearest_neighbors(own[rows], min(15, len(rows) - 1))[0]
-        moved = follow_neighbors([nearest], found)
+        moved = follow_neighbors([nearest], link_rows([nearest]), found)
         found = moved if len(np.unique(moved)) == n_groups else found
     labels, others = np.empty(len(points), np.intp), np.delete(np.arange(len(points)), rows)
     labels[rows] = found

@@ -33,7 +33,7 @@ class Subsamples(NamedTuple):
 def cluster_subsamples(sample: Sample) -> Subsamples:
     """Find Louvain's communities, from fine to coarse, in each subsample of the neighbour graph."""
     rng, m = np.random.default_rng(0), len(sample.rows)
-    nearest = sample.neighbors[-1] if sample.neighbors else np.empty((m, 0), np.intp)
+    nearest = sample.neighbors[-1]
     chosen = rng.random((_N_SUBSAMPLES, m)).argsort(axis=1)[:, : math.ceil(_SUBSAMPLED_SHARE * m)]
     # As pieces of one graph they are clustered in one go, at a resolution that makes up for it.
     nodes = np.full((_N_SUBSAMPLES, m), -1, np.int32)
@@ -47,7 +47,7 @@ def cluster_subsamples(sample: Sample) -> Subsamples:
 
 
 def rate_levels(
-    subsamples: Subsamples, points: np.ndarray, levels: np.ndarray
+    subsamples: Subsamples | None, points: np.ndarray, levels: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the separation and the stability of each group, by its number in ``levels``.
 
@@ -55,6 +55,8 @@ def rate_levels(
     group of which no row was sampled gets NaN.
     """
     n_groups, separation = levels.max() + 1, np.full(levels.max() + 1, np.nan)
+    if subsamples is None:
+        return separation, separation
     levels, points = levels[subsamples.rows], points[subsamples.rows]
     for labels in levels.T:
         groups, labels = np.unique(labels, return_inverse=True)

@@ -11,8 +11,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from .cells import split_into_cells
-from .dense import NearestSoFar, search_dense, unit_scale
-from .threads import run_in_threads
+from .dense import NearestSoFar, search_dense, share_queries, unit_scale
 
 # Smaller cells find as many neighbours among fewer rows, but make BLAS less efficient.
 _CELL_ROWS = 256
@@ -61,7 +60,7 @@ def search_approximately(
                     nearest.scan(places // planned.shape[1], members[cell])
         indices[asking], distances[asking] = nearest.result()
 
-    run_in_threads(visit_cells, np.argsort(visits[:, 0], stable=True), n_visits * _CELL_ROWS)
+    share_queries(visit_cells, np.argsort(visits[:, 0], stable=True), n_visits * _CELL_ROWS)
     short = np.flatnonzero(indices[:, -1] == len(points))  # their cells held fewer than k points
     if len(short):
         indices[short], distances[short] = search_dense(points, k, queries[short])
@@ -111,7 +110,7 @@ def _route_members(
             nearest.scan(np.arange(len(cells[own])), shortlists[own])
             visits[cells[own]] = nearest.indices
 
-    run_in_threads(route, np.arange(len(cells)), _CELL_ROWS * _SHORTLIST)
+    share_queries(route, np.arange(len(cells)), _CELL_ROWS * _SHORTLIST)
     # In noisy data one central cell would draw all rows, so they stay in their own instead.
     overfull = np.bincount(visits[:, 0] + 1)[1:] > _OVERFULL * max(map(len, cells))
     for own, cell in enumerate(cells if overfull.any() else []):

@@ -5,11 +5,13 @@ the few rows that those bounds cannot rule out are then measured, from their dif
 float64. So the result does not depend on BLAS, and nothing cancels between close rows.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from .._jit import kernel
-from .threads import run_in_threads
+from .._threads import map_in_threads, own_threads
 
 # One product has at most this many points and pairs. Smaller ones stay in the CPU's cache, and
 # larger ones spend less time in Python.
@@ -17,6 +19,10 @@ _TILE_POINTS = 4096
 _TILE_PAIRS = 2**19
 # Once this share of the pairs has had to be measured, the tighter bounds of float64 are cheaper.
 _CROWDED = 0.04
+# The most queries in one task. Fewer answer Ctrl-C sooner, and more make larger matrix products.
+_TASK_QUERIES = 2**14
+# Fewer comparisons than this are over before threads would pay for themselves.
+_LEAST_SHARED_PAIRS = 2**20
 
 
 def search_dense(points: np.ndarray, k: int, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -28,8 +34,16 @@ def search_dense(points: np.ndarray, k: int, queries: np.ndarray) -> tuple[np.nd
         for tile in tiles:
             nearest.scan(asking, tile)
 
-    run_in_threads(scan_all, np.arange(len(queries)), len(points))
+    share_queries(scan_all, np.arange(len(queries)), len(points))
     return nearest.result()
+
+
+def share_queries(task: Callable[[np.ndarray], None], queries: np.ndarray, n_scanned: int) -> None:
+    """Call ``task`` on runs of ``queries``, each of which is compared with ``n_scanned`` points."""
+    with own_threads() as n_threads:
+        n_threads = n_threads if len(queries) * n_scanned >= _LEAST_SHARED_PAIRS else 1
+        n_runs = n_threads * -(-len(queries) // (n_threads * _TASK_QUERIES))
+        map_in_threads(task, np.array_split(queries, np.clip(n_runs, 1, max(len(queries), 1))))
 
 
 def search_naively(

@@ -11,7 +11,7 @@ from scipy import linalg
 
 from .._input.blocks import map_blocks
 from .._input.matrices import row_blocks
-from .._input.views import Views, presence_of, priors_of, replace_views
+from .._input.views import Views, pick_views, presence_of, priors_of, replace_views
 from .._input.wide import UsedColumns, find_used_columns, narrow_views
 from .components import unit
 from .reducer import ViewReducer
@@ -36,19 +36,17 @@ class Projection(NamedTuple):
         views = narrow_views(views, self.used_columns)
         return fill_missing_views(_project(self.reducer, self.weights, views), self.covariance)
 
+    def refit(self, views: Views, is_heeded: np.ndarray) -> np.ndarray:
+        """Return the points of other rows on axes of their own, with some views left out."""
+        heeded = np.flatnonzero(is_heeded * self.weights).tolist()
+        kinds = [self.reducer.kinds_[view] for view in heeded]
+        return _fit_projection(pick_views(views, heeded), self.weights[heeded], kinds)[1]
+
     @property
-    def wide_views(self) -> list[tuple[slice, bool]]:
-        """The columns of each view that was cut to components, and whether only angles count."""
-        count, start, found = _count_components(len(self.weights)), 0, []
-        for view, reduction in enumerate(self.reducer.reductions_):
-            n_columns, rank = reduction.basis.shape
-            width = n_columns if n_columns <= count else min(rank, count)
-            width = width if self.weights[view] and rank else 1
-            if n_columns > count and width > 1:
-                by_angle = self.reducer.kinds_[view] in (*_COMPARED_BY_ANGLE, "embedding")
-                found.append((slice(start, start + width), by_angle))
-            start += width
-        return found
+    def loses_columns(self) -> bool:
+        """Whether some view is cut to its leading components."""
+        sizes = np.array([len(reduction.basis) for reduction in self.reducer.reductions_])
+        return bool(np.any((sizes > _count_components(len(sizes))) * self.weights))
 
 
 def fit_points(
@@ -61,24 +59,34 @@ def fit_points(
     reducer or its choice of scalings, and ``components`` are those of its fit, if they are at hand.
     Dask arrays are reduced on the workers.
     """
-    used = [find_used_columns(matrix) for matrix in views.arrays]
-    narrowed = used if any(columns is not None for columns in used) else None
-    views = narrow_views(views, narrowed)
-    reducer = getattr(model, "reducer_", None)
+    reducer, kinds = getattr(model, "reducer_", None), getattr(model, "scaling_", {})
     # Or a table's lone column of prices would count as much as all of its text.
     weights = np.asarray(getattr(model, "view_weights_", priors_of(views)), np.float64)
     weights = weights / weights.max() if weights.any() else np.ones(len(weights))
-    if reducer is not None and components is not None:
-        points = _join_views(reducer, weights, components, views)
-    elif reducer is not None and _can_serve(reducer, views):
+    if reducer is not None and _can_serve(reducer, views):
+        return _fit_projection(views, weights, reducer, components)
+    scaling = [kinds.get(name, "auto") for name in views.view_names]
+    return _fit_projection(views, weights, scaling, verbose=getattr(model, "verbose", False))
+
+
+def _fit_projection(
+    views: Views,
+    weights: np.ndarray,
+    reducer: ViewReducer | list[str],
+    components: np.ndarray | None = None,
+    verbose: bool = False,
+) -> tuple[Projection, np.ndarray]:
+    """``reducer`` is fitted to these views, or is their kinds, for one that is yet to be."""
+    used = [find_used_columns(matrix) for matrix in views.arrays]
+    narrowed = used if any(columns is not None for columns in used) else None
+    views = narrow_views(views, narrowed)
+    if not isinstance(reducer, ViewReducer):
+        reducer = ViewReducer(_count_components(len(weights)), reducer, verbose)
+        components = reducer.fit_transform(views)
+    if components is None:
         points = _project(reducer, weights, views)
     else:
-        kinds = getattr(model, "scaling_", {})
-        scaling = [kinds.get(name, "auto") for name in views.view_names]
-        reducer = ViewReducer(
-            _count_components(len(views.arrays)), scaling, getattr(model, "verbose", False)
-        )
-        points = _join_views(reducer, weights, reducer.fit_transform(views), views)
+        points = _join_views(reducer, weights, components, views)
     sample = np.nan_to_num(points[:: -(-len(points) // _COVARIANCE_ROWS)]).astype(np.float64)
     covariance = sample.T @ sample / len(sample)
     projection = Projection(reducer, weights, covariance, narrowed)

@@ -12,6 +12,7 @@ from .._input.blocks import is_lazy, map_blocks
 from .._input.kinds import guess_kind
 from .._input.matrices import Matrix, compact, row_blocks, sample_rows, values_per_row
 from .._input.views import Views, absent_of, kind_of, presence_of, read_view
+from .._threads import map_in_threads, own_threads
 from .batches import fit_batches, remove_batches
 from .components import coordinates, fit_reduction
 from .scaling import scale_rows
@@ -60,6 +61,7 @@ class ViewReducer(BaseEstimator):
         self.fit_transform(views)
         return self
 
+    @own_threads()
     def fit_transform(self, views: Views, sample: np.ndarray | None = None) -> np.ndarray:
         """Fit, and return the components. Batches are learned from the first rows in ``sample``."""
         present = presence_of(views).T
@@ -125,14 +127,18 @@ class ViewReducer(BaseEstimator):
             return by_row.transpose(1, 0, 2)
         width = 1 + max(reduction.basis.shape[1] for reduction in self.reductions_)
         components = np.zeros((len(self.reductions_), len(views), width), np.float32)
-        for view, whole in enumerate(self.reductions_):
-            reduction = whole.without(absent_of(views, view))
-            rank = reduction.basis.shape[1]
-            for rows in row_blocks(views.arrays[view], 2**18):  # small enough to stay in the cache
-                block = components[view, rows]
-                block[:, 0] = max(rank, 1) ** -0.5
-                block[:, 1 : 1 + rank] = reduction.project(read_view(views, view, rows))
-                block /= np.sqrt(np.einsum("ij,ij->i", block, block, dtype=np.float64))[:, None]
+        reductions = [
+            whole.without(absent_of(views, v)) for v, whole in enumerate(self.reductions_)
+        ]
+
+        def project(task: tuple[int, slice]) -> None:
+            block, rank = components[task], reductions[task[0]].basis.shape[1]
+            block[:, 0] = max(rank, 1) ** -0.5
+            block[:, 1 : 1 + rank] = reductions[task[0]].project(read_view(views, *task))
+            block /= np.sqrt(np.einsum("ij,ij->i", block, block, dtype=np.float64))[:, None]
+
+        blocks = (row_blocks(matrix, 2**18) for matrix in views.arrays)  # these stay in the cache
+        map_in_threads(project, [(view, rows) for view, own in enumerate(blocks) for rows in own])
         if views.mask is not None:
             components[~views.mask.T] = 0
         return components

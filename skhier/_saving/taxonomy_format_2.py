@@ -3,7 +3,6 @@
 It keeps no training rows from which today's coordinates could be fitted, so it keeps its own.
 """
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -73,16 +72,6 @@ class OldProjection(NamedTuple):
     def locate(self, views: Views) -> np.ndarray:
         """Return the points, each from its own row alone."""
         return fill_missing_views(map_blocks(self._project, views), self.covariance)
-
-    @property
-    def wide_views(self) -> list[tuple[slice, bool]]:
-        """The columns of each view that was cut to components, and whether only angles count."""
-        edges = np.cumsum([0, *(basis.axes.shape[1] for basis in self.bases)])
-        return [
-            (slice(*span), basis.kind in _UNIT_ROWS)
-            for basis, span in zip(self.bases, pairwise(edges), strict=True)
-            if basis.axes.shape[0] > basis.axes.shape[1]
-        ]
 
     def _project(self, views: Views) -> np.ndarray:
         parts = []

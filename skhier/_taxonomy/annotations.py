@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.cluster.hierarchy import dendrogram, linkage
 
 from .._input.annotated import is_annotated
+from .._input.views import select_rows
 from .contents import Contents
 from .describing import list_markers
 from .placing import place_together
@@ -25,12 +26,13 @@ def write_annotations(data: Any, key: str, contents: Contents, locate: Callable[
     if not is_annotated(data):
         raise TypeError(f"annotate needs an AnnData or MuData object; got {type(data).__name__}.")
     groups, table = contents.groups, contents.table
-    rows, points = _match_cells(data, contents, locate)
+    rows, located = _match_cells(data, contents, locate)
     chains = np.where(rows[:, None] < 0, -1, groups.chains[groups.labels[rows]])
-    deepest, obs, is_placed = chains[:, -1].copy(), {}, (rows < 0) & (points is not None)
+    deepest, obs, is_placed = chains[:, -1].copy(), {}, (rows < 0) & (located is not None)
     if is_placed.any():
+        views, points, fitted = located
         placed = place_together(
-            contents.space, contents.placer, contents.points, groups, points[is_placed]
+            fitted, select_rows(views, np.flatnonzero(is_placed)), points[is_placed]
         )
         places = list_places(table, *placed).set_axis(np.flatnonzero(is_placed))
         chains[is_placed] = placed[0]
@@ -71,7 +73,7 @@ def write_annotations(data: Any, key: str, contents: Contents, locate: Callable[
 def _match_cells(
     data: Any, contents: Contents, locate: Callable[..., Any]
 ) -> tuple[np.ndarray, Any]:
-    """Return each cell's row or -1, and all cells' coordinates if some may be new."""
+    """Return each cell's row or -1, and what ``locate`` says of all cells if some may be new."""
     cells, n = data.obs_names, len(contents.points)
     numbers = pd.RangeIndex(n).astype(str)
     names = pd.Index(contents.tree.names or numbers)
@@ -86,7 +88,7 @@ def _match_cells(
         return rows, None
     try:
         with warnings.catch_warnings(record=True) as remarks:
-            views, located, _ = locate(data)
+            views, points, _ = located = locate(data)
     except (TypeError, ValueError) as error:
         if not matched.any():
             raise ValueError(
@@ -96,9 +98,9 @@ def _match_cells(
         if not matched.all():
             warnings.warn(f"{(~matched).sum():,} new cells get NaN. {error}", stacklevel=4)
         return rows, None
-    if len(located) != len(cells):  # a MuData object's cells may have none of the views
+    if len(points) != len(cells):  # a MuData object's cells may have none of the views
         raise ValueError(f"Only {len(views):,} of the {len(cells):,} cells have a view to go by.")
-    if matched.any() and not _are_alike(located[matched], contents.points, rows[matched]):
+    if matched.any() and not _are_alike(points[matched], contents.points, rows[matched]):
         rows[:] = -1
     for remark in remarks if (rows < 0).any() else ():
         warnings.warn(remark.message, stacklevel=4)

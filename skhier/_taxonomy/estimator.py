@@ -1,6 +1,7 @@
 """The Taxonomy estimator."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from os import PathLike
 from typing import Any, ClassVar, Self
 
@@ -21,6 +22,7 @@ from .._input.views import Views, row_keys
 from .._levels.finding import MIN_EVIDENCE
 from .._levels.sample import draw_sample
 from .._levels.trust import cluster_subsamples
+from .._threads import own_threads
 from .._tree.convert import final_estimator
 from . import growth, sources
 from .annotations import write_annotations
@@ -30,7 +32,16 @@ from .describing import check_texts, collect_store, extend_store, row_texts
 from .editing.methods import EditableGroups
 from .given import name_by_known, nest_given_levels
 from .groups import nest_levels
-from .placing import fit_space, locate_rows, place_points, place_together, place_update
+from .placing import (
+    Fitted,
+    fit_space,
+    keep_exemplars,
+    locate_rows,
+    place_points,
+    place_together,
+    place_update,
+    start_placer,
+)
 from .tables import SURE_ENOUGH, format_table, list_places
 
 
@@ -189,8 +200,8 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, EditableGroups):
         """
         check_real("min_confidence", min_confidence, 0, 1, ends="[]")
         check_is_fitted(self)
-        views, points, space = self._locate(X)
-        placed = place_together(space, self._placer_, self._points_, self._groups_, points)
+        views, points, fitted = self._locate(X)
+        placed = place_together(fitted, views, points)
         places = list_places(self._table(), *placed, min_confidence)
         return places if views.row_names is None else places.set_axis(list(views.row_names))
 
@@ -340,44 +351,52 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, EditableGroups):
     def _fit(self, X: Any, levels: Any, texts: Any, fit_params: dict[str, Any]) -> None:
         depth, settings = check_integer_or_auto("depth", self.depth, 1), self._check_settings()
         model, tree, reading = sources.fit_tree(self.estimator, X, fit_params)
-        views, self._row_prints_ = reading.views, reading.prints
-        given = {name.rpartition("__")[2]: value for name, value in fit_params.items()}
+        views, last = reading.views, final_estimator(model)
+        known = {name.rpartition("__")[2]: value for name, value in fit_params.items()}.get("known")
         n, keys = len(views), row_keys(views)._replace(names=tree.names)
-        texts = check_texts(texts, n, keys)
-        self._space_, points = fit_space(views, final_estimator(model), reading.components)
-
-        sample = draw_sample(points, reading.vectors, settings["min_size"])
-        del reading  # the components are as large as the points
-        if levels is None:
-            found = find_model_levels(
-                final_estimator(model), tree, sample, depth, self.min_evidence
-            )
-            groups = nest_levels(found)
-        else:
-            groups = nest_given_levels(read_known(levels, n, keys, "levels"), tree.names)
-        if given.get("known") is not None:
-            groups = name_by_known(groups, read_known(given["known"], n, keys, "known"))
-
-        features = views if sources.has_features(model) else None
-        kinds = getattr(final_estimator(model), "scaling_", {})
-        self._store_ = collect_store(features, points, groups.labels, texts, self.name_by, kinds)
-        self._subsamples_ = cluster_subsamples(sample)
-        self.estimator_, self._tree_, self._points_ = model, tree, points
+        texts, features = (
+            check_texts(texts, n, keys),
+            views if sources.has_features(model) else None,
+        )
+        self.estimator_, self._tree_, self._row_prints_ = model, tree, reading.prints
         self.n_features_in_ = getattr(model, "n_features_in_", views.shape[1])
         self._texts_ = growth.append_texts(None, 0, row_texts(features, texts), n)
         self._maps_ = sources.read_maps(X, n)
         self._batches_, self._batch_names_ = growth.number_all_batches([(views.batch, n)])
         self._steps_, self._versions_, self._added_ = [], [], {}
-        self._set_groups(groups, {})
 
+        with own_threads(), ThreadPoolExecutor(1) as aside:
+            self._space_, points = fit_space(views, last, reading.components)
+            sample = draw_sample(points, reading.vectors, settings["min_size"])
+            del reading  # the components are as large as the points
+            subsamples = aside.submit(cluster_subsamples, sample)
+            if levels is None:
+                groups = nest_levels(
+                    find_model_levels(last, tree, sample, depth, self.min_evidence)
+                )
+            else:
+                groups = nest_given_levels(read_known(levels, n, keys, "levels"), tree.names)
+            if known is not None:
+                groups = name_by_known(groups, read_known(known, n, keys, "known"))
+            kinds = getattr(last, "scaling_", {})
+            self._store_ = collect_store(
+                features, points, groups.labels, texts, self.name_by, kinds
+            )
+            self._points_, self._subsamples_ = points, subsamples.result()
+            if features is not None:
+                self._space_ = keep_exemplars(self._space_, views, groups.labels)
+            self._placer_ = start_placer(sample, n)
+            self._set_groups(groups, {})
+
+    @own_threads()
     def _update(self, X: Any, texts: Any) -> None:
         settings, old = self._check_settings(), self._groups_
-        views, new_points, self._space_ = self._locate(X)
+        views, new_points, fitted = self._locate(X)
         n, m, (views, prints) = len(old.labels), len(views), scan(views)
         names = growth.append_names(self._tree_, views.row_names, self._row_prints_, prints)
         texts = check_texts(texts, m, row_keys(views))
-        labels, parents, self._placer_ = place_update(
-            self._space_, self._placer_, self._points_, old, new_points, **settings
+        labels, parents, self._placer_, self._space_ = place_update(
+            fitted, views, new_points, **settings
         )
         groups = growth.append_rows(old, labels, parents)
 
@@ -395,11 +414,11 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, EditableGroups):
         # A lone group's automatic name, "all", does not outlive the arrival of another.
         self._set_groups(groups, self._names() if len(old.ids) > 1 else {})
 
-    def _locate(self, X: Any) -> tuple[Views, np.ndarray, Any]:
+    def _locate(self, X: Any) -> tuple[Views, np.ndarray, Fitted]:
         last = sources.prepare_new_rows(self.estimator_, X)
-        fitted = self._space_, self._placer_, self._points_, self._groups_
+        fitted = Fitted(self._space_, self._placer_, self._points_, self._groups_)
         views, points, space = locate_rows(*fitted, last)
-        return sources.restore_row_names(views, X), points, space
+        return sources.restore_row_names(views, X), points, fitted._replace(space=space)
 
     def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
         if not hasattr(self, "groups_"):

@@ -3,6 +3,7 @@
 import hashlib
 import warnings
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, Self
 
@@ -13,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._base.estimator import AtomicEstimator
 from .._input.parameters import check_integer_or_auto, check_real
 from .._levels.trust import Subsamples, rate_levels
+from .._threads import own_threads
 from .._tree.dendrogram import Dendrogram
 from .branches import gather_groups
 from .describing import Recollection, Store, describe_groups
@@ -69,6 +71,7 @@ class FittedGroups(AtomicEstimator):
         if problem := self.__dict__.pop("_problem_", None):
             warnings.warn(problem, stacklevel=4)
 
+    @own_threads()
     def _set_groups(self, groups: Groups, kept: dict[int, str]) -> None:
         """Take these groups, and name anew those that have neither a given nor a ``kept`` name."""
         old, kept = vars(self).get("_groups_"), kept | groups.given_names
@@ -81,14 +84,16 @@ class FittedGroups(AtomicEstimator):
         self._groups_, self.labels_, self.levels_ = groups, groups.labels.copy(), groups.levels
         self._versions_ = [*self._versions_, fingerprint_groups(self._tree_, groups)]
         self.dendrogram_, nodes = gather_groups(self._tree_, groups)
-        self._placer_, support = fit_placer(points, groups, vars(self).get("_placer_"))
-        ratings = np.full((2, len(ids)), np.nan)
-        if self._subsamples_ is not None:
-            ratings[:] = rate_levels(self._subsamples_, points, groups.chains[groups.labels])
+        self._placer_, support = fit_placer(points, groups, self._placer_)
         kept = {group: kept[group] for group in ids if group in kept}
-        table, self._problem_ = describe_groups(
-            self._store_, groups, points, self._tree_.names, namer=self.namer, kept=kept
-        )
+        with ThreadPoolExecutor(1) as aside:
+            rated = aside.submit(
+                rate_levels, self._subsamples_, points, groups.chains[groups.labels]
+            )
+            table, self._problem_ = describe_groups(
+                self._store_, groups, points, self._tree_.names, namer=self.namer, kept=kept
+            )
+        ratings = rated.result()
         columns = {
             "path": groups.paths,
             "name": list(map(kept.get, ids, table.pop("name"))),

@@ -11,9 +11,9 @@ from sklearn.preprocessing import normalize
 
 from skhier import CMHHC, dendrogram_purity_score
 from skhier._cmhhc.graph import smooth
-from skhier._neighbors import neighbor_graph
 from skhier._cmhhc.linkage import average_linkage, manifold_linkage
 from skhier._cmhhc.structure import excess_clustering, reliability
+from skhier._neighbors import neighbor_graph
 from skhier._tree import coarsening
 from skhier._tree.convert import as_dendrogram
 from skhier.datasets import make_nested_views

@@ -8,7 +8,8 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from skhier._neighbors import approximate, dense, nearest_neighbors, search, threads
+from skhier import _threads
+from skhier._neighbors import approximate, dense, nearest_neighbors, search
 from skhier._neighbors.sparse_rows import SparseSearch
 
 
@@ -145,8 +146,8 @@ def test_the_seed_alone_decides_the_approximate_result(small_index, monkeypatch)
         return nearest_neighbors(points, 5, rng=np.random.default_rng(seed))[0]
 
     alone = run(1)
-    monkeypatch.setattr(threads, "_LEAST_SHARED_PAIRS", 0)
-    monkeypatch.setattr(threads, "_TASK_QUERIES", 700)
+    monkeypatch.setattr(dense, "_LEAST_SHARED_PAIRS", 0)
+    monkeypatch.setattr(dense, "_TASK_QUERIES", 700)
     with threadpool_limits(3, "blas"), ThreadPoolExecutor(2) as pool:
         before = threadpool_info()
         same, other = pool.map(run, [1, 2])
@@ -200,11 +201,11 @@ def test_queries_whose_cells_hold_too_few_points_are_searched_exactly(monkeypatc
 
 
 def test_without_a_known_blas_the_search_takes_openmps_threads(monkeypatch):
-    pools = threads.ThreadpoolController().select(user_api="openmp")
-    monkeypatch.setattr(threads, "ThreadpoolController", lambda: pools)
+    pools = _threads.ThreadpoolController().select(user_api="openmp")
+    monkeypatch.setattr(_threads, "_find_pools", lambda: pools)
     runs = []
     with pools.limit(limits=3):
-        threads.run_in_threads(runs.append, np.arange(9), 2**24)
+        dense.share_queries(runs.append, np.arange(9), 2**24)
     assert len(runs) == 3
 
 

@@ -26,12 +26,10 @@ def measurements():
     return np.random.default_rng(0).normal(size=(60, 6)) * [1, 2, 3, 4, 5, 6]
 
 
-@pytest.mark.parametrize("width", [30, 200])
-@pytest.mark.parametrize("limits", [[], ["_EXACT_SIDE"], ["_GRAM_SIDE", "_GRAM_SIDE_AN_AXIS"]])
+@pytest.mark.parametrize(("width", "exact_side"), [(30, 1500), (200, 1500), (200, 10)])
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
-def test_axes_are_those_of_the_svd(width, limits, container, monkeypatch):
-    for limit in limits:
-        monkeypatch.setattr(f"skhier._reduction.axes.{limit}", 1)
+def test_axes_are_those_of_the_svd(width, exact_side, container, monkeypatch):
+    monkeypatch.setattr("skhier._reduction.axes._EXACT_SIDE", exact_side)
     rng = np.random.default_rng(0)
     rows = (rng.normal(size=(80, 5)) @ rng.normal(size=(5, width)) + 1).astype(np.float32)
     variances, axes = principal_axes(container(rows), rows.mean(axis=0), 3)

@@ -29,6 +29,7 @@ def gather_space(state: dict[str, Any]) -> None:
 
 RECORDS = {
     "BatchEffect": f"{_PLACING}.batches.BatchEffect",
+    "Exemplars": f"{_PLACING}.exemplars.Exemplars",
     "OldProjection": f"{_OLD}.OldProjection",
     "Placer": f"{_OLD}.OldPlacer",
     "Projection": "skhier._reduction.points.Projection",

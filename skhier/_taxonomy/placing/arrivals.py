@@ -1,20 +1,32 @@
 """Judge rows that arrive together: each one by its neighbours, and all of them for new kinds."""
 
+from typing import NamedTuple
+
 import numpy as np
 from sklearn.metrics import euclidean_distances
 
-from ..._input.matrices import averaging_matrix
+from ..._input.matrices import averaging_matrix, sample_rows
+from ..._input.views import Views, absent_of
 from ..._levels.finding import MIN_EVIDENCE
 from ..._neighbors import nearest_neighbors
 from ..._reduction.points import Projection
+from ..._threads import own_threads
 from ..groups import Groups
+from .batches import remove_effects
+from .exemplars import (
+    choose_exemplars,
+    compare_rows,
+    complete_columns,
+    count_exemplars,
+    read_exemplars,
+)
 from .new_kinds import find_new_kinds
-from .placer import USUAL_SHARE, Placer, choose_groups, place_points
+from .placer import USUAL_SHARE, Placer, follow_leaders, place_points
 from .space import Space
+from .spreading import spread_groups
 
 _LEAST_KIND = 5
-# A young group with fewer rows loses votes that it should win, so it is given its kind's rows.
-_ENOUGH = 20
+_MOST_SEARCHED = 10_000  # new rows of narrow views, for kinds
 # At least this share of all rows is settled. Lower notices a slower trickle, and a burst later.
 _SETTLED_SHARE = 2 / 3
 # A kind is inside a group if it is nearer to it than to the next, by this share of the squared
@@ -22,78 +34,134 @@ _SETTLED_SHARE = 2 / 3
 _INSIDE = 0.5
 
 
+class Fitted(NamedTuple):
+    """What a taxonomy knows of its own rows."""
+
+    space: Space
+    placer: Placer
+    points: np.ndarray
+    groups: Groups
+
+
+@own_threads()
 def place_together(
-    space: Space, placer: Placer, points: np.ndarray, groups: Groups, new: np.ndarray
+    fitted: Fitted, views: Views, new: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return each new point's best group at each level, the confidence in each, and its novelty.
 
     One row of a new kind often looks like an odd row of a known one, while many rows show it
     clearly. So the rows of a kind that an update would make a group are ranked above usual rows.
     """
+    space, placer, points, groups = fitted
     if not isinstance(space.projection, Projection):  # format 2 judged each row alone
         return place_points(placer, points, groups, new)
-    verbose = space.projection.reducer.verbose
+    verbose, n = space.projection.reducer.verbose, len(points)
     chosen, confidence, novelty = place_points(placer, points, groups, new, verbose)
-    earlier = points[placer.rows], placer.votes(groups), space.projection.wide_views
-    is_new = find_new_kinds(new, *earlier, _LEAST_KIND, MIN_EVIDENCE) >= 0
-    novelty[is_new] = 1 - (1 - USUAL_SHARE) * (1 - novelty[is_new]) / 2
+    if len(new) >= _LEAST_KIND:
+        labels = _judge(fitted, views, new, np.zeros(n, bool), _LEAST_KIND, MIN_EVIDENCE, False)[0]
+        is_new = labels[n:] >= len(groups.finest)
+        novelty[is_new] = 1 - (1 - USUAL_SHARE) * (1 - novelty[is_new]) / 2
     return chosen, confidence, novelty
 
 
 def place_update(
-    space: Space,
-    placer: Placer,
-    points: np.ndarray,
-    groups: Groups,
-    new: np.ndarray,
-    *,
-    min_size: int | None,
-    min_evidence: float,
-) -> tuple[np.ndarray, np.ndarray, Placer]:
-    """Return the new rows' finest groups, the new groups' parents, and a placer to be renewed.
+    fitted: Fitted, views: Views, new: np.ndarray, *, min_size: int | None, min_evidence: float
+) -> tuple[np.ndarray, np.ndarray, Placer, Space]:
+    """Return the new rows' finest groups, the new groups' parents, and the placer and the space.
 
     Labels past the finest groups stand for the new groups, and a parent is a position or -1. The
     rows of recent updates count as evidence for a new kind, but stay where they are.
     """
-    labels = choose_groups(placer, points, groups, new)
-    n, m, min_size = len(points), len(new), min_size or _LEAST_KIND
-    is_settled, votes = placer.rows < placer.n_settled, placer.votes(groups)
-    recent = placer.rows[~is_settled]
-    arrived = np.vstack([new, points[recent]])
-    earlier = points[placer.rows[is_settled]], votes[is_settled], space.projection.wide_views
-    kinds = find_new_kinds(arrived, *earlier, min_size, min_evidence)
+    space, placer, points, groups = fitted
+    n, m, n_finest = len(points), len(new), len(groups.finest)
+    is_recent = (np.arange(n) >= placer.n_settled) & (placer.leaders < 0)
+    # A group that is mostly recent rows is a kind that has been seen.
+    is_recent &= (np.bincount(groups.labels, is_recent) <= 0.75 * np.bincount(groups.labels))[
+        groups.labels
+    ]
+    labels, parents = _judge(fitted, views, new, is_recent, min_size or _LEAST_KIND, min_evidence)
 
-    leaders, parents = np.append(placer.leaders, np.full(m, -1, np.int32)), list[int]()
-    for kind in np.unique(kinds[:m][kinds[:m] >= 0]):
-        rows, before = np.flatnonzero(kinds[:m] == kind), recent[kinds[m:] == kind]
-        homes = groups.labels[leaders[before][leaders[before] >= 0]]
-        if 4 * len(homes) > len(before):  # the kind has its group, or the user merged that away
-            if len(homes) >= _ENOUGH:
-                continue
-            labels[rows[~np.isin(labels[rows], homes)]] = np.bincount(homes).argmax()
-        elif len(rows) > 1:
-            labels[rows] = len(groups.finest) + len(parents)
-            parents.append(
-                _find_parent(arrived[kinds == kind].mean(axis=0), placer, points, groups)
-            )
-        else:
-            continue
-        followers = before[leaders[before] < 0]
+    leaders = np.append(placer.leaders, np.full(m, -1, np.int32))
+    for label in range(n_finest, n_finest + len(parents)):
+        followers, rows = np.flatnonzero(labels[:n] == label), np.flatnonzero(labels[n:] == label)
         nearest = nearest_neighbors(new[rows], 1, queries=points[followers])[0][:, 0]
         leaders[n + rows], leaders[followers] = n + rows, n + rows[nearest]
     n_settled = max(placer.n_settled, int(_SETTLED_SHARE * (n + m)))
     renewed = placer._replace(rows=placer.rows[:0], n_settled=n_settled, leaders=leaders)
-    return labels, np.array(parents, np.intp), renewed
+
+    if (old := space.exemplars) is not None:
+        is_kept = choose_exemplars(labels, count_exemplars(views))
+        added = read_exemplars(views, rows := np.flatnonzero(is_kept[n:]), n)
+        donors = nearest_neighbors(points[old.rows], 1, queries=new[rows])[0][:, 0]
+        added = complete_columns(added, views, old.select(donors))
+        space = space._replace(exemplars=old.select(np.flatnonzero(is_kept[old.rows])).join(added))
+    return labels[n:], parents, renewed, space
 
 
-def _find_parent(centre: np.ndarray, placer: Placer, points: np.ndarray, groups: Groups) -> int:
+def _judge(
+    fitted: Fitted,
+    views: Views,
+    new: np.ndarray,
+    is_recent: np.ndarray,
+    min_size: int,
+    min_evidence: float,
+    places_all: bool = True,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the group for which each old and new row votes, and the parents of the new groups.
+
+    Without ``places_all``, the new rows keep the label -1 if none is of a new kind.
+    """
+    space, placer, points, groups = fitted
+    n, m, chains = len(points), len(new), groups.chains
+    labels = np.append(follow_leaders(groups.labels, placer.leaders), np.full(m, -1))
+    if not _needs_own_axes(space, views):
+        some = sample_rows(np.arange(m), _MOST_SEARCHED)
+        rows, compared = (
+            np.append(placer.rows, n + some),
+            np.vstack([points[placer.rows], new[some]]),
+        )
+    else:
+        some = read_exemplars(views, sample_rows(np.arange(m), count_exemplars(views)), n)
+        rows = np.append(space.exemplars.rows, some.rows)
+        compared = compare_rows(space.exemplars, some, views, space.projection)
+        if space.effects:
+            remove_effects(compared, labels[rows], np.array(space.exemplars.batches + some.batches))
+
+    earlier = np.where(np.pad(is_recent, (0, m))[rows], -1, labels[rows])
+    kinds, parents = find_new_kinds(compared, earlier, min_size, min_evidence), list[int]()
+    for kind in np.flatnonzero(np.bincount(1 + kinds[rows >= n], minlength=1)[1:] > 1):
+        labels[rows[kinds == kind]] = len(chains)
+        parent = _find_parent(compared[kinds == kind].mean(axis=0), compared, earlier, groups)
+        line = chains[(chains == parent).any(axis=1).argmax()]
+        is_shared = np.arange(len(line)) <= np.flatnonzero(line == parent).max(initial=-1)
+        chains = np.vstack([chains, np.where(is_shared, line, len(groups.ids) + len(parents))])
+        parents.append(parent)
+    if parents or places_all:
+        if len(rows) < n + m:
+            old = np.union1d(placer.rows, np.flatnonzero(labels[:n] >= len(groups.finest)))
+            rows, compared = np.append(old, n + np.arange(m)), np.vstack([points[old], new])
+        labels[rows] = spread_groups(compared, labels[rows], rows >= n, chains)
+    return labels, np.array(parents, np.intp)
+
+
+def _needs_own_axes(space: Space, views: Views) -> bool:
+    """Whether the points leave out some of what the old rows or the new ones have."""
+    if space.exemplars is None:
+        return False
+    lacks = views.mask is not None or any(
+        absent_of(views, v) is not None for v in range(len(views.arrays))
+    )
+    return lacks or space.projection.loses_columns
+
+
+def _find_parent(centre: np.ndarray, points: np.ndarray, labels: np.ndarray, groups: Groups) -> int:
     """Go down from the top for as long as the kind lies inside a group that has subgroups."""
-    labels, members = placer.votes(groups), groups.members
-    means = averaging_matrix(labels) @ points[placer.rows]
-    means = members @ means / members.sum(axis=1, keepdims=True)
+    seen, labels, points = *np.unique(labels[labels >= 0], return_inverse=True), points[labels >= 0]
+    members = groups.members[:, seen]
+    means = members @ (averaging_matrix(labels) @ points) / members.sum(axis=1)[:, None].clip(1)
     squares, parent = np.square(means - centre).sum(axis=1), -1
     while True:
-        children = np.flatnonzero(groups.parents == parent)
+        children = np.flatnonzero((groups.parents == parent) & members.any(axis=1))
         best, *others = children[np.argsort(squares[children])]
         if best not in groups.parents:
             return parent

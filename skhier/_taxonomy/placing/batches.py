@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from sklearn.metrics import pairwise_distances_argmin
 
 from ..._input.matrices import averaging_matrix, sample_rows
@@ -47,6 +48,22 @@ def estimate_effect(points: np.ndarray, reference: np.ndarray, labels: np.ndarra
     (near, near_fill), (far, far_fill) = (_settle(points, means, usual, s) for s in starts)
     shifts = (far if far_fill > _CLEAR_LEAD * near_fill else near).astype(np.float32)
     return BatchEffect(means + shifts, shifts)
+
+
+def remove_effects(points: np.ndarray, labels: np.ndarray, batches: np.ndarray) -> None:
+    """Take the batches out of points, in place. The points with the label -1 are new.
+
+    Batches are compared within the groups. One that has only new points is matched to the groups.
+    """
+    old, numbers = np.flatnonzero(labels >= 0), pd.factorize(batches, use_na_sentinel=False)[0]
+    groups = np.unique(labels[old], return_inverse=True)[1]
+    for _ in range(_N_ROUNDS):
+        errors = points[old] - (averaging_matrix(groups) @ points[old])[groups]
+        shifts = pd.DataFrame(errors).groupby(numbers[old]).mean()
+        points -= shifts.reindex(range(numbers.max() + 1), fill_value=0).to_numpy()[numbers]
+    for number in np.setdiff1d(numbers[pd.notna(batches)], numbers[old]):
+        own = points[numbers == number]
+        points[numbers == number] = estimate_effect(own, points[old], groups).remove(own)
 
 
 def _settle(

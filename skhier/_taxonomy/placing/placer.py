@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import euclidean_distances
 from sklearn.utils import gen_batches
 
 from ..._input.matrices import averaging_matrix
+from ..._levels.sample import Sample
 from ..._neighbors import nearest_neighbors
 from ..._progress import track
 from ..groups import Groups
@@ -44,21 +44,26 @@ class Placer(NamedTuple):
 
     def votes(self, groups: Groups) -> np.ndarray:
         """Return the finest group for which each reference row votes."""
-        return _follow_leaders(groups.labels, self.leaders)[self.rows]
+        return follow_leaders(groups.labels, self.leaders)[self.rows]
 
 
-def fit_placer(
-    points: np.ndarray, groups: Groups, previous: Placer | None = None
-) -> tuple[Placer, np.ndarray]:
+def start_placer(sample: Sample, n_rows: int) -> Placer:
+    """Return what ``fit_placer`` starts from: the sample's neighbours, if they are everybody's."""
+    m = n_rows if len(sample.rows) == n_rows <= _MOST_ROWS and not sample.jitter.any() else 0
+    nearest, squares = (part[:m, :_N_VOTES] for part in (sample.neighbors[0], sample.squares))
+    neighbors = sample.rows[:m], nearest.astype(np.int32), squares.copy()
+    return Placer(*neighbors, 0.0, 0.0, np.empty(0), n_rows, np.full(n_rows, -1, np.int32))
+
+
+def fit_placer(points: np.ndarray, groups: Groups, previous: Placer) -> tuple[Placer, np.ndarray]:
     """Return the placer, and each group's F1 score when its rows are left out and placed again.
 
-    ``previous`` is the placer before an edit, whose neighbours are used again, or the one that
-    ``place_update`` returned.
+    ``previous`` is the placer before an edit or an update. Its neighbours are used again.
     """
-    history = previous[-2:] if previous else (len(points), np.full(len(points), -1, np.int32))
-    votes = _follow_leaders(groups.labels, history[1])
+    history = previous[-2:]
+    votes = follow_leaders(groups.labels, history[1])
     rows = _sample_rows(votes)
-    if previous is None or not len(previous.rows):
+    if not len(previous.rows):
         nearest, squares = _search_others(points[rows])
     else:
         rows, nearest, squares = _add_rows(previous, rows, points, votes)
@@ -97,24 +102,6 @@ def place_points(
     return chosen, confidence, novelty
 
 
-def choose_groups(
-    placer: Placer, points: np.ndarray, groups: Groups, new: np.ndarray
-) -> np.ndarray:
-    """Return each new point's finest group, where no confidence is needed.
-
-    Each reference row first moves half way to its neighbours, which takes out some of its noise.
-    Their votes are then right more often, but no longer show how often by leaving one out.
-    """
-    reference, k = points[placer.rows], placer.nearest.shape[1]
-    weights, starts = _weigh_votes(placer.squares).astype(np.float32), np.arange(len(reference) + 1)
-    step = sparse.csr_array(
-        (weights.ravel(), placer.nearest.ravel(), k * starts), (len(reference),) * 2
-    )
-    nearest, squares = nearest_neighbors((reference + step @ reference) / 2, k, queries=new)
-    chosen = _descend(placer.votes(groups)[nearest], squares, groups.chains)[0]
-    return np.searchsorted(groups.finest, chosen[:, -1])
-
-
 def row_confidence(placer: Placer, points: np.ndarray, groups: Groups) -> np.ndarray:
     """Return the chance that each training row is in its own finest group, by the other rows."""
     k, others = placer.nearest.shape[1], np.delete(np.arange(len(points)), placer.rows)
@@ -127,7 +114,8 @@ def row_confidence(placer: Placer, points: np.ndarray, groups: Groups) -> np.nda
     return _trust(placer, (_weigh_votes(squares) * agrees).sum(axis=1))
 
 
-def _follow_leaders(labels: np.ndarray, leaders: np.ndarray) -> np.ndarray:
+def follow_leaders(labels: np.ndarray, leaders: np.ndarray) -> np.ndarray:
+    """Return the finest group for which each row votes."""
     votes = np.where(leaders < 0, labels, labels[leaders])
     # An edit can make a group of followers alone, which then need their own votes.
     return np.where(np.isin(labels, votes[votes == labels]), votes, labels)

@@ -14,6 +14,7 @@ from ..._reduction.points import Projection, fit_points
 from ..._saving.taxonomy_format_2 import OldProjection, estimate_shift
 from ..groups import Groups
 from .batches import BatchEffect, estimate_effect
+from .exemplars import Exemplars, choose_exemplars, count_exemplars, read_exemplars
 from .placer import Placer
 from .scales import check_scales, measure_scales
 
@@ -26,6 +27,7 @@ class Space(NamedTuple):
     # By batch, what is left of its effect after the projection. None leaves all batches in.
     effects: dict[str, BatchEffect | None] | None
     scales: np.ndarray  # (n_views, 3) what the training values looked like
+    exemplars: Exemplars | None = None  # a file of format 2 has none
 
 
 def fit_space(
@@ -38,6 +40,12 @@ def fit_space(
     names = () if views.batch is None else pd.unique(views.batch[pd.notna(views.batch)])
     effects = None if projection.reducer.confounded_ else dict.fromkeys(names)
     return Space(schema_of(views), projection, effects, measure_scales(views)), points
+
+
+def keep_exemplars(space: Space, views: Views, labels: np.ndarray) -> Space:
+    """Return the space with a sample of the fit's rows."""
+    rows = np.flatnonzero(choose_exemplars(labels, count_exemplars(views)))
+    return space._replace(exemplars=read_exemplars(views, rows))
 
 
 def locate_rows(

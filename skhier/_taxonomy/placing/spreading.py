@@ -1,0 +1,63 @@
+"""Give new rows the groups of their neighbours, among which the other new rows count too."""
+
+import numpy as np
+from scipy import sparse
+from sklearn.preprocessing import normalize
+from sklearn.utils import gen_batches
+
+from ..._input.matrices import averaging_matrix
+from ..._neighbors import nearest_neighbors, neighbor_graph
+from ..._reduction.spheres import to_sphere, whiten
+
+_N_NEIGHBORS, _N_ROUNDS = 15, 6
+_MOST_ROWS = 20_000  # that are placed together
+# A group's share of the new rows is estimated as if it had so many more of the usual share.
+_PRIOR_ROWS = 5
+# In many dimensions some neighbours are always of other groups, so votes are raised to this power.
+_SHARPNESS = 1.5
+
+
+def spread_groups(
+    points: np.ndarray, labels: np.ndarray, is_new: np.ndarray, chains: np.ndarray
+) -> np.ndarray:
+    """Return ``labels``, with a finest group in place of each -1.
+
+    This is label propagation (Zhu and Ghahramani, 2002), in a metric that shrinks the directions
+    in which the groups' own rows differ. A group's votes are weighed by how common it is among the
+    rows that are ``is_new``, or a young group would lose its fringe to the old ones.
+    """
+    known, free, labels = np.flatnonzero(labels >= 0), np.flatnonzero(labels < 0), labels.copy()
+    own = np.unique(labels[known], return_inverse=True)[1]
+    residuals = points[known] - (averaging_matrix(own) @ points[known])[own]
+    whitening, mean = whiten(residuals.T @ residuals), points[known].mean(axis=0)
+    for run in gen_batches(len(free), _MOST_ROWS) if len(free) else ():
+        rows = np.append(known, free[run])
+        vectors = to_sphere((points[rows] - mean) @ whitening)
+        chances = _propagate(vectors, labels[known], is_new[rows], len(chains))
+        labels[free[run]] = _choose_by_level(chances, chains)
+    return labels
+
+
+def _propagate(
+    vectors: np.ndarray, labels: np.ndarray, is_new: np.ndarray, n_groups: int
+) -> sparse.csr_array:
+    """Return the chances of the groups for the rows that come after the labelled ones."""
+    n, k = len(labels), min(_N_NEIGHBORS, len(vectors) - 1)
+    step = neighbor_graph(nearest_neighbors(vectors, k)[0])[n:]
+    fixed = sparse.eye_array(n_groups, format="csr")[labels]
+    chances = fixed[nearest_neighbors(vectors[:n], 1, queries=vectors[n:])[0][:, 0]]
+    for _ in range(_N_ROUNDS):
+        every = sparse.vstack([fixed, chances], format="csr")
+        weights = (is_new @ every + _PRIOR_ROWS) / (every.sum(axis=0) * is_new.mean() + _PRIOR_ROWS)
+        chances = normalize((step @ every).power(_SHARPNESS) @ sparse.diags_array(weights), "l1")
+    return chances
+
+
+def _choose_by_level(chances: sparse.csr_array, chains: np.ndarray) -> np.ndarray:
+    """Take the likeliest group of the first level, then its likeliest subgroup, and so on."""
+    rows = np.arange(chances.shape[0]).repeat(np.diff(chances.indptr))
+    for level in chains.T:
+        groups = level[chances.indices]
+        best = sparse.csr_array((chances.data, (rows, groups))).argmax(axis=1)
+        chances.data *= groups == best[rows]
+    return chances.argmax(axis=1)
