@@ -3,7 +3,7 @@
 import copy
 import time
 import warnings
-from functools import cache, lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 import pandas as pd
@@ -12,10 +12,12 @@ from measures import CHOOSING, REPORTING, SETS, level_ami, load_taxonomy, peer_c
 from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.neighbors import NearestNeighbors
+from suite import grid_array, over_grid, remember
 
 from skhier import Taxonomy, Views
 
 N_PARTS, FOUND, FEWEST_ROWS = 5, 0.7, 15
+SPLITS = (0,)  # the seeds that choose the half and the classes
 MERGING_SIMILARITY = 0.7  # the default of BERTopic's merge_models
 
 
@@ -32,9 +34,12 @@ def in_cpu_seconds(work, *arguments):
     return work(*arguments), time.process_time() - start
 
 
-@cache
+@lru_cache(1)
+@remember
 def fit_all(folder, name):
-    return in_cpu_seconds(Taxonomy().fit, load(folder, name)[0])
+    views = load(folder, name)[0]
+    Taxonomy().fit(views[:300]).update(views[300:400])  # loads the libraries and the kernels
+    return in_cpu_seconds(Taxonomy().fit, views)
 
 
 def match(rows, levels, among=None):
@@ -50,10 +55,11 @@ def list_classes(y, rng, most):
     return rng.permutation(np.flatnonzero((sizes >= FEWEST_ROWS) & (sizes < most * len(y))))
 
 
-@cache
-def fit_half(folder, name):
+@lru_cache(1)
+@remember
+def fit_half(folder, name, seed=0):
     """Leave out two finest classes, first of those that one fit on all rows finds."""
-    (views, levels), rng = load(folder, name), np.random.default_rng(0)
+    (views, levels), rng = load(folder, name), np.random.default_rng(seed)
     y, whole = levels[:, -1], fit_all(folder, name)[0].levels_
     is_found = {c: match(y == c, whole)[0] >= FOUND for c in list_classes(y, rng, 1 / 4)}
     left_out = sorted(is_found, key=lambda c: not is_found[c])[:2]
@@ -88,30 +94,37 @@ def by_merging(taxonomy, views, fitted, rest):
     return np.array(levels), np.nan
 
 
-def measure_updates(folder, name, way):
-    (views, truth), (taxonomy, fitted, rest, left_out) = load(folder, name), fit_half(folder, name)
-    whole, refit = fit_all(folder, name)
+def judge_updates(way, views, truth, taxonomy, fitted, rest, left_out):
+    """Return the level AMI, the classes that came back, the false groups, and the seconds."""
     levels, seconds = way(taxonomy, views, fitted, rest)
     order = np.append(fitted, rest)
     is_added, y = np.arange(len(order)) >= len(fitted), truth[order, -1]
     came_back = [match(y == c, levels, is_added)[0] >= FOUND for c in left_out if left_out[c]]
     is_left_out = pd.Series(np.isin(y, list(left_out))).groupby(levels[:, -1]).mean()
     is_born = pd.Series(is_added).groupby(levels[:, -1]).all()
-    return {
-        "one fit": level_ami(truth, whole.levels_),
-        "AMI": level_ami(truth[order], levels),
-        "found": len(came_back),
-        "back": sum(came_back),
-        "false": np.sum(is_born & (is_left_out < 0.5)),
-        "time": seconds / refit,
-    }
+    n_false = np.sum(is_born & (is_left_out < 0.5))
+    return level_ami(truth[order], levels), sum(came_back), n_false, seconds
 
 
-def count_needless_groups(folder, name):
-    """The new groups when the left-out classes never come."""
-    (views, truth), (taxonomy, fitted, rest, left_out) = load(folder, name), fit_half(folder, name)
+@remember
+def measure_updates(folder, name, seed):
+    (views, truth), (whole, refit) = load(folder, name), fit_all(folder, name)
+    taxonomy, fitted, rest, left_out = half = fit_half(folder, name, seed)
+    ours, peer = (judge_updates(way, views, truth, *half) for way in (by_updates, by_merging))
     known = rest[~np.isin(truth[rest, -1], list(left_out))]
-    return by_updates(taxonomy, views, fitted, known)[0][:, -1].max() - taxonomy.labels_.max()
+    n_groups = by_updates(taxonomy, views, fitted, known)[0][:, -1].max()
+    return {
+        "level AMI, one fit": level_ami(truth, whole.levels_),
+        "updates": ours[0],
+        "merging": peer[0],
+        "left-out classes found by one fit": sum(left_out.values()),
+        "by updates": ours[1],
+        "by merging": peer[1],
+        "false groups, updates": ours[2],
+        "false groups, merging": peer[2],
+        "runs with a needless group": n_groups > taxonomy.labels_.max(),
+        "time": ours[3] / refit,
+    }
 
 
 def write_sets(name, table, formats, summed=()):
@@ -127,24 +140,12 @@ def write_sets(name, table, formats, summed=()):
 
 
 def updates(folder):
-    ours, peer = (
-        pd.DataFrame({name: measure_updates(folder, name, way) for name in SETS}).T
-        for way in (by_updates, by_merging)
+    runs = pd.DataFrame(over_grid(partial(measure_updates, folder), SETS, SPLITS)).T.astype(float)
+    summed = runs.columns[3:9]
+    table = runs.groupby(level=0, sort=False).agg(
+        {c: "sum" if c in summed else "mean" for c in runs}
     )
-    columns = {
-        "level AMI, one fit": ours["one fit"],
-        "updates": ours["AMI"],
-        "merging": peer["AMI"],
-        "left-out classes found by one fit": ours["found"],
-        "by updates": ours["back"],
-        "by merging": peer["back"],
-        "false groups, updates": ours["false"],
-        "false groups, merging": peer["false"],
-        "new groups with no new kind": [count_needless_groups(folder, name) for name in SETS],
-        "time": ours["time"],
-    }
-    formats = [".1f"] * 3 + [".0f"] * 6 + [".2f"]
-    write_sets("new-rows-updates", pd.DataFrame(columns), formats, list(columns)[3:9])
+    write_sets("new-rows-updates", table, [".1f"] * 3 + [".0f"] * 6 + [".2f"], summed)
 
 
 def hold_out(views, whole, components, classes, rng):
@@ -163,6 +164,7 @@ def hold_out(views, whole, components, classes, rng):
         yield *scores, placed["is_new"][~is_new].mean()
 
 
+@remember
 def measure_novelty(folder, name):
     (views, levels), whole = load(folder, name), fit_all(folder, name)[0]
     components, rng = peer_components(list(views.arrays)), np.random.default_rng(0)
@@ -178,7 +180,7 @@ def measure_novelty(folder, name):
 
 def novelty(folder):
     header = ["coarse class", "distance", "finest class", "distance ", "known rows flagged"]
-    table = pd.DataFrame([measure_novelty(folder, name) for name in SETS], SETS, header)
+    table = pd.DataFrame(grid_array(partial(measure_novelty, folder), SETS), SETS, header)
     write_sets("new-rows-novelty", table, [".2f"] * 5)
 
 
@@ -200,7 +202,9 @@ def measure_gaps(folder, name):
 
 def gaps(folder):
     header = ["all columns", "a fifth absent", "the first view alone"]
-    table = pd.DataFrame([measure_gaps(folder, name) for name in SETS], SETS, header)
+    table = pd.DataFrame(
+        list(over_grid(partial(measure_gaps, folder), SETS).values()), SETS, header
+    )
     write_sets("new-rows-gaps", table, [".1f"] * 3)
 
 

@@ -25,6 +25,10 @@ def mute_nothing(gains, *_):
     return np.ones(len(gains))
 
 
+def trust_all(reducer, rows, has, gains, merits):
+    return np.ones(gains.shape)
+
+
 def only_centre(fused, *_):
     width = fused.shape[1]
     offset = np.append(-fused.mean(axis=0), lift_height(np.linalg.eigvalsh(np.cov(fused.T))))
@@ -52,6 +56,7 @@ WITHOUT = {
     "contrastive alignment": lambda views: {"fusion": (0, 1.5, 4), "align_steps": 0},
     "correlated axes": lambda views: {"fusion": (1, 0, 4)},
     "muting of private components": Stages(mute_private_components=mute_nothing),
+    "doubting of narrow views and codes": Stages(trust_components=trust_all),
     "learned metric": Stages(learn_metric=only_centre),
     "prototypes": Stages(pull_to_prototypes=unchanged),
     "smoothing": Stages(smooth=unchanged),
@@ -64,7 +69,7 @@ WITHOUT = {
 def measure(folder, name, stage):
     """The purity of seed 0 without the stage, if any, or NaN if the set has no use for it."""
     (views, y), change = load(folder, name), WITHOUT.get(stage, Stages())
-    if len(views) == 1 and (callable(change) or change.mute_private_components is mute_nothing):
+    if len(views) == 1 and (callable(change) or {mute_nothing, trust_all} & set(change)):
         return np.nan
     stages, parameters = (Stages(), change(views)) if callable(change) else (change, {})
     rows = np.sort(np.random.default_rng(0).permutation(len(y))[:N_ROWS])

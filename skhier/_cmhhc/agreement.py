@@ -16,7 +16,10 @@ _FULL_CREDIT = 0.08
 # Held-out correlations up to this many standard errors are put down to chance.
 _CHANCE = 3.0
 # A view with less weight than this is left out altogether.
-_LEAST_WEIGHT = 0.02
+LEAST_WEIGHT = 0.02
+# Of views that share nothing, each cuts across the groups of the clearest. It needs this share of
+# that one's clarity.
+_RIVAL_CLARITY = 0.7
 # Each axis is scaled by this power of its correlation. Higher leaves only the best-shared axes.
 _EMPHASIS = 0.75
 
@@ -42,7 +45,7 @@ def measure_agreement(
     The axes are those of ridge multi-set CCA (Kettenring, 1971,
     https://doi.org/10.1093/biomet/58.3.433): they maximise the summed correlation between the
     views, in O(n d^2 + d^3) for d columns in all. ``present`` has shape (n_views, n), and
-    ``clarity`` weighs views that share nothing.
+    ``clarity`` weighs views that share nothing. A view without any is left out.
     """
     n_views, n, width = components.shape
     width = min(width, _WIDEST, max(8, _MOST_COLUMNS // n_views))
@@ -55,9 +58,9 @@ def measure_agreement(
     spans = [slice(view * width, (view + 1) * width) for view in range(n_views)]
 
     if weights is None:
-        weights = _credit_views(
-            _predictable_shares(grams, spans, n), np.ones(n_views) if clarity is None else clarity
-        )
+        clarity = np.ones(n_views) if clarity is None else clarity
+        grams *= np.outer(*[np.repeat(clarity > 0, width)] * 2)
+        weights = _credit_views(_predictable_shares(grams, spans, n), clarity)
     heeded = np.repeat(weights > 0, width)
     grams *= np.outer(heeded, heeded)
     correlations = np.mean(
@@ -149,10 +152,10 @@ def _predictable_shares(grams: np.ndarray, spans: list[slice], n: int) -> np.nda
 
 def _credit_views(shares: np.ndarray, clarity: np.ndarray) -> np.ndarray:
     credit = np.minimum(shares / _FULL_CREDIT, 1)
-    if credit.max() < _LEAST_WEIGHT:  # with nothing shared, only their own groups tell from noise
-        credit = clarity**2
+    if credit.max() < LEAST_WEIGHT:  # with nothing shared, only their own groups tell from noise
+        credit = clarity**2 * (clarity > _RIVAL_CLARITY * clarity.max())
     weights = credit / credit.max()
-    return np.where(weights < _LEAST_WEIGHT, 0.0, weights)
+    return np.where(weights < LEAST_WEIGHT, 0.0, weights)
 
 
 def _along(left: np.ndarray, gram: np.ndarray, right: np.ndarray) -> np.ndarray:

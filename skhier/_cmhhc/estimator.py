@@ -344,9 +344,8 @@ class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstima
         sample = distinct.sample(MOST_LEARNED_ROWS)
         self.reducer_, components = cached(None, _reduce, reducer, views, sample)
         self.reducer_.warn_if_confounded()
-        rows = Rows(
-            components, presence_of(views).T, priors_of(views), distinct, classes, judgments
-        )
+        present, priors = presence_of(views).T, priors_of(views)
+        rows = Rows(self.reducer_, components, present, priors, distinct, classes, judgments)
         learned = self._routes[settings.method].run(rows, settings, cached, rng)
 
         support = view_support(learned.merges.children, components, views.mask)

@@ -15,6 +15,7 @@ from .embedding import plain_points
 from .fusion import fuse_views
 from .graph import link_neighbors, smooth
 from .guidance import guide_tree
+from .idle import trust_components
 from .judgments import embed_judgments
 from .linkage import Linkage, manifold_linkage
 from .metric import learn_metric
@@ -50,6 +51,7 @@ class Stages(NamedTuple):
 
     weigh_components: Callable[..., np.ndarray] = weigh_components
     mute_private_components: Callable[..., np.ndarray] = mute_private_components
+    trust_components: Callable[..., np.ndarray] = trust_components
     learn_metric: Callable[..., tuple[np.ndarray, np.ndarray]] = learn_metric
     pull_to_prototypes: Callable[..., np.ndarray] = pull_to_prototypes
     smooth: Callable[..., np.ndarray] = smooth
@@ -88,9 +90,11 @@ def run_stages(
     n_inputs = 1 + settings.given.get("n_components", int(np.clip(has.shape[1] // 4, 16, 128)))
     alignment = alignment_settings(settings, n_inputs, "align_steps" not in settings.given)
     gains = cached("gains", stages.weigh_components, learned, has)
-    mute = stages.mute_private_components
-    key = gains, mute, rows.priors, settings.view_weights, settings.fusion, alignment
-    fusion, curves = cached(key, fuse_views, learned, has, *key, settings.n_jobs, settings.verbose)
+    mute, trust = stages.mute_private_components, stages.trust_components
+    key = gains, mute, trust, rows.priors, settings.view_weights, settings.fusion, alignment
+    fusion, curves = cached(
+        key, fuse_views, rows.reducer, learned, has, *key, settings.n_jobs, settings.verbose
+    )
 
     fused = fusion.transform(*rows.sample(MOST_MINED_ROWS))
     key_of_metric = fused, settings.n_neighbors, settings.metric_size

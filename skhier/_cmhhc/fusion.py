@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .agreement import fill_missing, measure_agreement
+from .._reduction import ViewReducer
+from .agreement import LEAST_WEIGHT, fill_missing, measure_agreement
 from .embedding import Embedder, pooling_weights
 from .route import AlignmentSettings
-from .structure import weigh_views
+from .structure import scale_gains, weigh_views
 
 # However well the views agree, their own components count as if they differed by this much. Views
 # that agree on the broad classes alone would otherwise lose the fine ones.
@@ -18,10 +19,12 @@ _FULL_BALANCE = 0.3
 
 
 def fuse_views(
+    reducer: ViewReducer,
     rows: np.ndarray,
     has: np.ndarray,
     own_gains: np.ndarray,
     mute: Callable[..., np.ndarray],
+    trust: Callable[..., np.ndarray],
     priors: np.ndarray,
     view_weights: tuple[float, ...] | None,
     fusion: tuple[float, ...],
@@ -30,14 +33,16 @@ def fuse_views(
     verbose: bool,
 ) -> tuple[Embedder, dict[str, np.ndarray]]:
     """Return the map from components to fused vectors, learned from these rows, and the losses."""
-    if view_weights is None and not priors.all():
-        view_weights = tuple(priors)
     if view_weights is not None:
         agreement = measure_agreement(rows, has, np.array(view_weights))
         own_weights = agreement.weights
     else:
         clarity = weigh_views(rows, has, own_gains) if len(rows) > 1 else np.ones(1)
-        agreement = measure_agreement(rows, has, None, clarity)
+        if len(rows) > 1:
+            shares = trust(reducer, rows, has, own_gains, clarity * priors)
+            priors = priors * scale_gains(own_gains, np.sqrt(shares), rows, has)
+        priors = np.where(priors < LEAST_WEIGHT * priors.max(), 0, priors)
+        agreement = measure_agreement(rows, has, None, clarity * priors)
         weights = agreement.weights * priors
         agreement = agreement._replace(weights=weights / weights.max())
         own_weights = np.sqrt(agreement.weights) * clarity * priors

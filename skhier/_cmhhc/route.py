@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._reduction import ViewReducer
 from .._tree.assemble import SortedMerges
 from .distinct import DistinctRows
 from .embedding import Embedder
@@ -24,7 +25,8 @@ Cached = Callable[..., Any]
 class Rows(NamedTuple):
     """The reduced rows, and what else is known about them."""
 
-    components: np.ndarray  # (n_views, n, 1 + width), from the ViewReducer
+    reducer: ViewReducer
+    components: np.ndarray  # (n_views, n, 1 + width)
     present: np.ndarray  # (n_views, n)
     priors: np.ndarray  # (n_views,) what each view counts for before its values are seen
     distinct: DistinctRows

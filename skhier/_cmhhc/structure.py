@@ -63,14 +63,27 @@ def mute_private_components(
     the lighting of a photograph. Left alone, it would split each class into pieces. Returns the
     share of each view's variance that is left.
     """
-    left = np.ones(len(gains))
+    factors = np.ones(gains.shape)
     for view, predictable in enumerate(predictable_parts(components, present, agreement)[:, 1:]):
         first = int(np.argmax(predictable > _SHARED)) if len(predictable) else 0
         if (predictable[:first] < _PRIVATE).any():
             variances = coordinates(components[view, present[view]]).var(axis=0)
             kept = _MUTED * variances[first] / variances[:first]
-            gains[view, 1 : 1 + first] = gains[view, 1 + first] * np.sqrt(kept)
-            left[view] = variances @ gains[view, 1:] ** 2
+            wanted = gains[view, 1 + first] * np.sqrt(kept)
+            factors[view, 1 : 1 + first] = wanted / gains[view, 1 : 1 + first].clip(1e-12)
+    return scale_gains(gains, factors, components, present)
+
+
+def scale_gains(
+    gains: np.ndarray, factors: np.ndarray, components: np.ndarray, present: np.ndarray
+) -> np.ndarray:
+    """Multiply the gains in place, and return the share of each view's variance that is left."""
+    left = np.ones(len(gains))
+    for view in np.flatnonzero((factors < 1).any(axis=1)):
+        variances = coordinates(components[view, present[view]]).var(axis=0)
+        left[view] = variances @ (gains[view, 1:] * factors[view, 1:]) ** 2
+        if left[view] > 1e-6:
+            gains[view] *= factors[view]
             _normalise(gains[view], variances)
     return left
 

@@ -21,16 +21,18 @@ _N_PARTS, _FEWEST_PART_VALUES = 8, 2**17
 _N_ROUNDS, _SPARE_AXES = 4, 15
 
 
-def principal_axes(rows: Matrix, mean: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+def principal_axes(
+    rows: Matrix, mean: np.ndarray, count: int, exact_side: int | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """Return up to ``count`` largest variances and their axes.
 
-    Large inputs go through a randomised SVD (Halko, Martinsson and Tropp, 2011,
-    https://arxiv.org/abs/0909.4061), in time proportional to their values times ``count``.
+    Inputs with more than ``exact_side`` rows and columns go through a randomised subspace iteration
+    (Halko et al., 2011, https://arxiv.org/abs/0909.4061), in O(values x ``count``).
     """
-    n, width = rows.shape
-    if width <= min(n, _EXACT_SIDE):
+    (n, width), side = rows.shape, exact_side or _EXACT_SIDE
+    if width <= min(n, side):
         return _leading_eigenvectors(_scatter(rows) / n - np.outer(mean, mean), count)
-    if n <= _EXACT_SIDE:  # the axes lie in the span of the rows
+    if n <= side:  # the axes lie in the span of the rows
         rows = _for_products(rows)
         gram = _scatter(rows.T)
         gram -= gram.mean(axis=0)

@@ -10,11 +10,13 @@ import numpy as np
 from scipy import linalg
 
 from .._input.blocks import map_blocks
-from .._input.matrices import row_blocks
-from .._input.views import Views, pick_views, presence_of, priors_of, replace_views
-from .._input.wide import UsedColumns, find_used_columns, narrow_views
+from .._input.matrices import Matrix, compact, per_column, row_blocks
+from .._input.views import Views, presence_of, priors_of, replace_views
+from .._input.wide import UsedColumns, find_used_columns, narrow_matrix, narrow_views
+from .axes import principal_axes
 from .components import unit
 from .reducer import ViewReducer
+from .scaling import fit_scaling, scale_rows
 
 # Components of one view, and of all together. More tell finer groups apart, and cost time.
 _MOST_PER_VIEW, _MOST_IN_ALL = 100, 300
@@ -36,11 +38,24 @@ class Projection(NamedTuple):
         views = narrow_views(views, self.used_columns)
         return fill_missing_views(_project(self.reducer, self.weights, views), self.covariance)
 
-    def refit(self, views: Views, is_heeded: np.ndarray) -> np.ndarray:
-        """Return the points of other rows on axes of their own, with some views left out."""
-        heeded = np.flatnonzero(is_heeded * self.weights).tolist()
-        kinds = [self.reducer.kinds_[view] for view in heeded]
-        return _fit_projection(pick_views(views, heeded), self.weights[heeded], kinds)[1]
+    def refit(self, arrays: list[Matrix], present: np.ndarray, is_heeded: np.ndarray) -> np.ndarray:
+        """Return the points of a few thousand rows on axes of their own, in the heeded views."""
+        count, parts = _count_components(len(arrays)), []
+        for view in np.flatnonzero(is_heeded * self.weights):
+            rows, kind = arrays[view][present[:, view]], self.reducer.kinds_[view]
+            rows = compact(narrow_matrix(rows, find_used_columns(rows)).astype(np.float64))
+            # Measurements take long to describe, and seldom gain a column that was constant.
+            is_kept = kind == "measurements" and self.used_columns is None
+            scaling = self.reducer.reductions_[view].scaling if is_kept else fit_scaling(rows, kind)
+            scaled = scale_rows(rows, scaling)
+            mean = per_column(scaled.mean(axis=0)).astype(np.float32)
+            variances, axes = principal_axes(scaled, mean, count, 4 * count)
+            found = (scaled @ axes - mean @ axes) / np.sqrt(variances.sum() + 1e-12)
+            found = unit(found) if kind in _COMPARED_BY_ANGLE and len(axes) > count else found
+            parts.append(np.full((len(present), axes.shape[1]), np.nan, np.float32))
+            parts[-1][present[:, view]] = found * self.weights[view] ** 0.5
+        points = np.hstack([*parts, np.zeros((len(present), 1), np.float32)])
+        return fill_missing_views(points, _measure_covariance(points))
 
     @property
     def loses_columns(self) -> bool:
@@ -63,32 +78,19 @@ def fit_points(
     # Or a table's lone column of prices would count as much as all of its text.
     weights = np.asarray(getattr(model, "view_weights_", priors_of(views)), np.float64)
     weights = weights / weights.max() if weights.any() else np.ones(len(weights))
-    if reducer is not None and _can_serve(reducer, views):
-        return _fit_projection(views, weights, reducer, components)
-    scaling = [kinds.get(name, "auto") for name in views.view_names]
-    return _fit_projection(views, weights, scaling, verbose=getattr(model, "verbose", False))
-
-
-def _fit_projection(
-    views: Views,
-    weights: np.ndarray,
-    reducer: ViewReducer | list[str],
-    components: np.ndarray | None = None,
-    verbose: bool = False,
-) -> tuple[Projection, np.ndarray]:
-    """``reducer`` is fitted to these views, or is their kinds, for one that is yet to be."""
     used = [find_used_columns(matrix) for matrix in views.arrays]
     narrowed = used if any(columns is not None for columns in used) else None
     views = narrow_views(views, narrowed)
-    if not isinstance(reducer, ViewReducer):
-        reducer = ViewReducer(_count_components(len(weights)), reducer, verbose)
+    if reducer is None or not _can_serve(reducer, views):
+        scaling = [kinds.get(name, "auto") for name in views.view_names]
+        verbose = getattr(model, "verbose", False)
+        reducer = ViewReducer(_count_components(len(weights)), scaling, verbose)
         components = reducer.fit_transform(views)
     if components is None:
         points = _project(reducer, weights, views)
     else:
         points = _join_views(reducer, weights, components, views)
-    sample = np.nan_to_num(points[:: -(-len(points) // _COVARIANCE_ROWS)]).astype(np.float64)
-    covariance = sample.T @ sample / len(sample)
+    covariance = _measure_covariance(points)
     projection = Projection(reducer, weights, covariance, narrowed)
     return projection, fill_missing_views(points, covariance)
 
@@ -102,6 +104,11 @@ def fill_missing_views(points: np.ndarray, covariance: np.ndarray) -> np.ndarray
         slopes = linalg.pinvh(known, rtol=1e-3) @ covariance[np.ix_(~lost, lost)]
         points[np.ix_(alike, lost)] = points[np.ix_(alike, ~lost)] @ slopes
     return points
+
+
+def _measure_covariance(points: np.ndarray) -> np.ndarray:
+    sample = np.nan_to_num(points[:: -(-len(points) // _COVARIANCE_ROWS)]).astype(np.float64)
+    return sample.T @ sample / len(sample)
 
 
 def _count_components(n_views: int) -> int:
@@ -136,8 +143,7 @@ def _join_views(
         for view, part in enumerate(reducer.points(components[:, rows])):
             basis, variances = reducer.reductions_[view].basis, reducer.reductions_[view].variances
             if len(basis) <= count:
-                # Rounded, so that values that were tied are tied again.
-                part = (part @ (basis / np.linalg.norm(basis, axis=0)).T).round(5)
+                part = reducer.columns(view, part, count)
             elif reducer.kinds_[view] in _COMPARED_BY_ANGLE:
                 part = unit(part[:, :count])
             elif variances is not None and part.shape[1] > count:

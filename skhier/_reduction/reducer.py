@@ -99,6 +99,14 @@ class ViewReducer(BaseEstimator):
             points.append(coordinates(rows[:, : 1 + len(gains)]) * gains)
         return points
 
+    def columns(self, view: int, points: np.ndarray, most: int = 100) -> np.ndarray:
+        """Turn a view's points back to its scaled columns, unless those are more than ``most``."""
+        basis = self.reductions_[view].basis
+        if len(basis) > most:
+            return points[:, :most]
+        # Rounded, so that values that were tied are tied again.
+        return (points @ (basis / np.linalg.norm(basis, axis=0)).T).round(5)
+
     def scale(self, views: Views, view: int, rows: slice | np.ndarray) -> Matrix:
         """Return some scaled rows of a view, over ``reductions_[view].scaling.columns``."""
         return scale_rows(read_view(views, view, rows), self.reductions_[view].scaling)

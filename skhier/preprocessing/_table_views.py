@@ -19,8 +19,7 @@ from .._input.schema import FEWEST_PRESENT, warn_of_absent_columns
 from .._input.views import Column, Views, replace_views
 from .._saving.migrations import VersionedEstimator
 from ._column_kinds import COLUMN_KINDS, guess_kinds, stem_of
-from ._crossed import only_cross_groups
-from ._encodings import Encoding, Numbers, Sentences, fit_numbers, fit_sentences, fit_tokens
+from ._encodings import Encoding, Sentences, fit_numbers, fit_sentences, fit_tokens
 from ._fields import Field, column_text, fit_field, holds_vectors, is_list, without_gap_marks
 
 # A view counts in full if a row has this many words, values or numbers in it, and in proportion
@@ -116,7 +115,6 @@ class TableViews(TransformerMixin, VersionedEstimator, auto_wrap_output_keys=Non
                 encodings[view] = encoding
             else:
                 decided |= {field.name: ("drop", "nothing repeats") for field in fields}
-        _silence_crossed_categories(table, encodings)
         view_of = {field.name: view for view in encodings for field in plan[view]}
         _warn_of_unused_columns({n: decided[n][1] for n in table if n not in view_of}, table)
         self._report_ = {
@@ -273,17 +271,6 @@ def _as_frame(X: Any) -> pd.DataFrame:
     if not table.columns.is_unique:
         raise ValueError(f"The column {table.columns[table.columns.duplicated()][0]!r} repeats.")
     return table
-
-
-def _silence_crossed_categories(table: pd.DataFrame, encodings: dict[str, Encoding]) -> None:
-    """Look only at a table of numbers and categories: a text may bear a category out."""
-    categories = encodings.get("categories")
-    numbers = [e for e in encodings.values() if isinstance(e, Numbers) and not e.in_one_column]
-    if categories and numbers and len(encodings) == 1 + len(numbers):
-        values, present = max(numbers, key=lambda encoding: encoding.n_facts).encode(table)
-        columns = [without_gap_marks(field.read(table)) for field in categories.fields]
-        if only_cross_groups(columns, values[present]):
-            encodings["categories"] = categories._replace(n_facts=0)
 
 
 def _count_gaps(column: pd.Series) -> int:

@@ -9,7 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.pipeline import make_pipeline
 
 import skhier
-from skhier._input.views import columns_of, priors_of
+from skhier._input.views import columns_of
 from skhier.preprocessing import PerView, TableViews
 from tests.ecosystem.cases import OF_FEATURES, quick
 from tests.ecosystem.test_table_views import N, Y, listings
@@ -160,17 +160,19 @@ def crossed_table(spread, related=False):
     return table.assign(colony=table["site"] * 2) if related else table, y
 
 
-def test_crossed_categories_do_not_cut_up_the_groups_of_the_numbers():
-    table, y = crossed_table(spread=4)
+@pytest.mark.parametrize("related", [False, True])
+def test_crossed_categories_do_not_cut_up_the_groups_of_the_numbers(related):
+    table, y = crossed_table(4, related)
     table.iloc[7, :5] = np.nan
     taxonomy = make_pipeline(TableViews(), skhier.Taxonomy(quick("CMHHC"))).fit(table)[-1]
     assert adjusted_rand_score(y, taxonomy.dendrogram_.cut(4)) > 0.95
     assert adjusted_rand_score(y, taxonomy.labels_) > 0.95
 
 
-@pytest.mark.parametrize(("spread", "related"), [(0, False), (4, True)])
-def test_categories_count_if_they_agree_or_the_numbers_say_nothing(spread, related):
-    assert priors_of(TableViews().fit_transform(crossed_table(spread, related)[0])).min() > 0
+def test_categories_make_the_tree_if_the_numbers_say_nothing():
+    table = crossed_table(spread=0)[0]
+    model = make_pipeline(TableViews(), quick("CMHHC")).fit(table)[-1]
+    assert adjusted_rand_score(table["sex"] + table["site"], model.dendrogram_.cut(6)) > 0.95
 
 
 def letter_counts(texts):

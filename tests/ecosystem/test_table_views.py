@@ -183,8 +183,12 @@ def test_an_idle_category_does_not_split_the_tree():
     table["color"] = rng.choice(["red", "green", "blue", "black"], N)
     model = make_pipeline(TableViews(), quick("CMHHC")).fit(table)[-1]
     assert dendrogram_purity_score(Y, model) > 0.95
-    views = TableViews().fit_transform(table)
-    assert dendrogram_purity_score(Y, quick("CMHHC").fit(views.arrays)) < 0.8
+    assert (
+        dendrogram_purity_score(
+            Y, quick("CMHHC", view_weights=(1, 1)).fit(TableViews().fit_transform(table))
+        )
+        < 0.8
+    )
 
 
 def test_polars_and_a_global_output_setting_change_nothing():

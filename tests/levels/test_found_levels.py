@@ -2,11 +2,13 @@ import numpy as np
 import pytest
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.datasets import load_digits, make_blobs
+from sklearn.decomposition import PCA
 from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 
 from skhier import CMHHC, MHC, HypHC, QuadrupletAL, Taxonomy, Views
-from skhier._levels import sample
+from skhier._levels import sample, structure
+from skhier._levels.structure import structure_evidence
 from tests.taxonomy.planted import LINEAGES, cells, fit_cells, over_ward
 
 NOISE = {
@@ -226,3 +228,10 @@ def test_a_small_study_gives_its_kinds_unless_the_answers_are_random(share_flipp
     distances = np.linalg.norm(points[rows[:, 1:]] - points[rows[:, :1]], axis=2)
     answers = (distances[:, 0] < distances[:, 1]) ^ (rng.random(3000) < share_flipped)
     assert Taxonomy(QuadrupletAL()).fit(rows, responses=answers).labels_.max() + 1 == n_groups
+
+
+def test_few_rows_with_many_columns_show_their_overlapping_kinds():
+    rng, y = np.random.default_rng(0), np.arange(120) % 6
+    X = 0.2 * rng.normal(size=(6, 2000))[y] + rng.normal(size=(120, 2000))
+    points = PCA(100, random_state=0).fit_transform(X).astype(np.float32)
+    assert structure_evidence(points) > 15 > structure._compare_with_null(points)

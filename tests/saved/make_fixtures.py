@@ -186,6 +186,7 @@ def new_in_format_3():
         model.update(as_input(nested_arrays(2)), texts).split("both", 2),
         unseen,
     )
+    yield "Taxonomy-exemplars", Taxonomy(quick("MHC")).fit(as_input(seen)), unseen
     model = skhier.load(Path(__file__).with_name("format_2") / "Taxonomy-batches.skhier")
     yield "Taxonomy-upgraded", model.merge(["1.1", "1.2"]), nested_arrays(1, 3)
     pipeline = make_pipeline(TableViews({"title": "text"}, text_encoder=count_letters), Taxonomy())

@@ -85,8 +85,8 @@ def compare_rows(
         if (absent := absent_of(views, view)) is not None:
             both.arrays[view] = _scale_columns(array, ~absent)
     shares = np.minimum(old.present.mean(axis=0), new.present.mean(axis=0))
-    joined = Views(both.arrays, mask=both.present)
-    return projection.refit(joined, shares >= shares[projection.weights > 0].max() / 2)
+    least = shares[projection.weights > 0].max() / 2
+    return projection.refit(both.arrays, both.present, (shares >= least) & both.present.any(axis=0))
 
 
 def _scale_columns(rows: Matrix, factors: np.ndarray) -> Matrix:

@@ -16,7 +16,7 @@ from ..._tree.coarsening import coarsen
 from ..._tree.merges import lay_out_leaves
 from .regrouping import regroup_kinds
 
-_N_NEIGHBORS = 10
+_N_NEIGHBORS, _N_TOUCHED = 10, 15  # that build the tree, and that say which branches touch
 # A new kind's branch is expected to hold this share of the earlier rows that chance would give it.
 _STRAY_SHARE = 0.15
 # The best of many branches looks good by chance, so beyond so many new rows the evidence pays
@@ -54,9 +54,9 @@ def _scan_branches(
     if len(new) < min_size or len(earlier) < 2:
         return kinds
     k, vectors = min(_N_NEIGHBORS, len(points) - 1), to_sphere(points - points.mean(axis=0))
-    nearest = nearest_neighbors(vectors, k)[0]
+    nearest = nearest_neighbors(vectors, min(_N_TOUCHED, len(points) - 1))[0]
     # Half a step to its neighbours takes out some of each row's own noise.
-    smoothed = normalize(vectors + normalize(neighbor_graph(nearest), "l1") @ vectors)
+    smoothed = normalize(vectors + normalize(neighbor_graph(nearest[:, :k]), "l1") @ vectors)
     layout = lay_out_leaves(coarsen(neighbor_graph(nearest_neighbors(smoothed, k)[0]), 1).children)
     starts, stops = layout.starts, layout.starts + layout.sizes
     passed = np.append(0, np.cumsum(is_new[layout.order]))

@@ -1,4 +1,4 @@
-"""Make kinds of the branches of new rows: join those that touch, and part those with a gap."""
+"""Make kinds of the branches of new rows: join those that mix, and part those with a gap."""
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, ward
@@ -9,7 +9,7 @@ from ..._levels.gaps import gap_evidence
 from ..._levels.sample import draw_sample
 from ..._neighbors import nearest_neighbors
 
-_N_LINKS = 10  # two sets of rows touch if so many edges join them
+_MIXED_SHARE = 0.15  # of the smaller one's edges, which join two branches of one kind
 _MOST_LINKED_ROWS = 1000
 # Seen along one line, a curve seems to have a gap. But its halves touch, with a step between them
 # that is less than this share of the distance between their means.
@@ -31,7 +31,11 @@ def regroup_kinds(
         branches[free] = branches[nearest[free]].max(axis=1)
         if branches[free].max() < 0:
             break
-    n_joined, joined = connected_components(_find_touching(branches, nearest))
+    links, sizes = _count_links(branches, nearest), np.bincount(branches[branches >= 0])
+    joins = links >= _MIXED_SHARE * nearest.shape[1] * np.minimum.outer(sizes, sizes)
+    for first, second in np.argwhere(np.triu(links * ~joins)):
+        joins[first, second] = _are_one_curve(points[branches == first], points[branches == second])
+    n_joined, joined = connected_components(joins)
     joined, kinds = np.append(joined, -1)[branches], np.full(len(branches), -1)
     waiting = [np.flatnonzero(joined == kind) for kind in reversed(range(n_joined))]
     while waiting:
@@ -43,10 +47,15 @@ def regroup_kinds(
     return kinds
 
 
-def _find_touching(labels: np.ndarray, nearest: np.ndarray) -> np.ndarray:
+def _count_links(labels: np.ndarray, nearest: np.ndarray) -> np.ndarray:
     links = np.zeros((labels.max() + 2,) * 2)
     np.add.at(links, (labels[:, None], labels[nearest]), 1)
-    return (links + links.T)[:-1, :-1] >= _N_LINKS
+    return (links + links.T)[:-1, :-1]
+
+
+def _are_one_curve(left: np.ndarray, right: np.ndarray) -> bool:
+    step = nearest_neighbors(left, 1, queries=right)[1].min()
+    return bool(step < _CURVE_STEP**2 * np.square(left.mean(axis=0) - right.mean(axis=0)).sum())
 
 
 def _split_at_gap(
@@ -61,10 +70,7 @@ def _split_at_gap(
     parts = [np.flatnonzero(sides == side) for side in (1, 0)]
     if min(map(len, parts)) < min_size:
         return []
-    left, right = (points[part] for part in parts)
-    step = nearest_neighbors(left, 1, queries=right)[1].min()
-    is_close = step < _CURVE_STEP**2 * np.square(left.mean(axis=0) - right.mean(axis=0)).sum()
-    is_curve = is_close and _find_touching(sides, nearest)[0, 1]
+    is_curve = _count_links(sides, nearest)[0, 1] and _are_one_curve(*(points[p] for p in parts))
     return [] if is_curve or _measure_gap(points, *parts) <= min_evidence else parts
 
 

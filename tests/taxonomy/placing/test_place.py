@@ -3,8 +3,9 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.datasets import make_blobs
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import adjusted_rand_score, roc_auc_score
 
 from skhier import CMHHC, MHC, Taxonomy, Views
 from skhier._saving.taxonomy_format_2 import OldPlacer, recover_points
@@ -163,6 +164,17 @@ def test_a_dask_array_is_placed_block_by_block():
         tracemalloc.stop()
     assert (labels == np.tile(taxonomy.labels_, 30)).all()
     assert peak < large.nbytes / 2
+
+
+def test_hashed_features_give_groups_and_places():
+    rng, y = np.random.default_rng(0), np.arange(300) % 3
+    columns = rng.choice(2**21, (3, 40))[y[:, None], rng.integers(40, size=(300, 20))]
+    X = sparse.csr_array(
+        (np.ones(6000), (np.arange(300).repeat(20), columns.ravel())), (300, 2**21)
+    )
+    taxonomy = Taxonomy().fit(X[:240])
+    assert adjusted_rand_score(y, np.append(taxonomy.labels_, taxonomy.predict(X[240:]))) == 1
+    assert adjusted_rand_score(y, taxonomy.update(X[240:]).labels_) == 1
 
 
 def test_the_sampled_reference_of_format_2_returns_to_its_rows():

@@ -1,9 +1,12 @@
 import numpy as np
+import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.metrics import f1_score
 
 import skhier
 from skhier import MHC, Taxonomy, Views
+from skhier._taxonomy.placing import exemplars
 
 # Kinds 0 to 5 are three lineages of two. Kind 6 belongs to the first lineage, and 7 to none.
 LINEAGES = np.array([0, 0, 1, 1, 2, 2, 0, 3])
@@ -70,6 +73,55 @@ def test_a_kind_that_trickles_in_becomes_one_group_and_draws_the_later_rows(tmp_
 def test_a_new_group_that_the_user_merged_away_does_not_come_back():
     taxonomy = fit().update(draw([5] * 6 + [20], 1)[0]).merge(["1.1", "1.3"])
     assert new_paths(taxonomy.update(draw([5] * 6 + [20], 2)[0])) == []
+
+
+def words(sizes, seed):
+    """Short texts on topics that have 30 words each, which occur in no other topic."""
+    rng, kinds = np.random.default_rng(seed), np.repeat(range(len(sizes)), sizes)
+    rates = np.hstack([np.full((len(kinds), 300), 0.04), 0.2 * np.eye(5)[kinds].repeat(30, axis=1)])
+    return rng.poisson(rates), kinds
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+def test_a_kind_whose_features_never_varied_in_the_fit_becomes_a_group(container):
+    (X, y), (new, kinds) = words([100] * 4, 0), words([15] * 4 + [25], 1)
+    taxonomy = Taxonomy(MHC()).fit(container(X), levels=y)
+    assert taxonomy.place(container(new))["is_new"][kinds == 4].mean() > 0.9
+    assert new_paths(taxonomy.update(container(new))) == ["5"]
+    assert f1_score(kinds, taxonomy.labels_[400:], average=None).min() > 0.9
+
+
+@pytest.mark.filterwarnings("ignore:.*columns")
+@pytest.mark.parametrize("form", ["narrow", "wide", "counts"])
+@pytest.mark.parametrize("flaw", ["copies", "absent columns", "an absent view", "a batch"])
+def test_flaws_of_known_rows_make_no_group(form, flaw):
+    def halves(X, **options):
+        return Views(
+            {name: pd.DataFrame(X[:, i::2]).add_prefix(name) for i, name in enumerate("ab")},
+            **options,
+        )
+
+    (X, y), (new, kinds) = draw([50] * 6, 0, form), draw([20] * 6, 1, form)
+    taxonomy, shift = Taxonomy(MHC()).fit(halves(X), levels=y), np.arange(X.shape[1]) % 3
+    flawed = {
+        "copies": halves(np.vstack([new, new[:2].repeat(12, axis=0)])),
+        "absent columns": halves(new[:, : -X.shape[1] // 4]),
+        "an absent view": halves(new, mask=np.column_stack([np.ones(120), np.arange(120) % 3 > 0])),
+        "a batch": halves(new + shift, batch=["late"] * 120),
+    }
+    assert new_paths(taxonomy.update(flawed[flaw])) == []
+    assert np.mean(taxonomy.labels_[300:420] == kinds) > 0.9
+    assert new_paths(taxonomy.update(halves(draw([20] * 6, 2, form)[0]))) == []
+
+
+def test_the_kept_rows_stay_few_and_hold_every_group(monkeypatch):
+    monkeypatch.setattr(exemplars, "_MOST_ROWS", 100)
+    monkeypatch.setattr(exemplars, "_FEWEST_ROWS", 100)
+    taxonomy = fit("counts").update(draw([60] * 6 + [120], 1, "counts")[0])
+    kept = taxonomy._space_.exemplars
+    assert new_paths(taxonomy) == ["1.3"]
+    assert len(kept.rows) == kept.arrays[0].shape[0] < 130
+    assert np.bincount(taxonomy.labels_[kept.rows], minlength=7).min() >= 5
 
 
 def test_a_curved_kind_is_one_group():
