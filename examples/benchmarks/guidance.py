@@ -8,7 +8,8 @@ import pandas as pd
 import peers
 from harness import SEEDS, parse_arguments, write_table
 from measures import LATER
-from new_rows import fit_all, load, write_sets
+from new_rows import write_sets
+from partial_fits import fit_all, load
 from suite import (
     cmhhc,
     grid_array,
