@@ -39,8 +39,8 @@ def fuse_views(
     else:
         clarity = weigh_views(rows, has, own_gains) if len(rows) > 1 else np.ones(1)
         if len(rows) > 1:
-            shares = trust(reducer, rows, has, own_gains, clarity * priors)
-            priors = priors * scale_gains(own_gains, np.sqrt(shares), rows, has)
+            trusted = trust(reducer, rows, has, own_gains, clarity * priors)
+            priors = priors * scale_gains(own_gains, np.sqrt(trusted), rows, has)
         priors = np.where(priors < LEAST_WEIGHT * priors.max(), 0, priors)
         agreement = measure_agreement(rows, has, None, clarity * priors)
         weights = agreement.weights * priors

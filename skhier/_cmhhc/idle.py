@@ -45,7 +45,7 @@ def trust_components(
             is_grid[view] = is_few or (is_whole and not _are_related(columns[view][has[view]]))
     merits = np.where(is_grid, 0, merits)
     main = int(merits.argmax())
-    for view in np.flatnonzero(merits < _EQUAL * merits[main]):
+    for view in np.flatnonzero(merits < _EQUAL * merits[main]).tolist():
         both, rank = has[main] & has[view], points[view].shape[1]
         if both.sum() < FEWEST_TESTED or not (is_code[view] or rank < _NARROW):
             continue

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.metrics import euclidean_distances
 
 from ..._input.matrices import averaging_matrix, sample_rows
 from ..._input.views import Views, absent_of
@@ -29,9 +28,8 @@ _LEAST_KIND = 5
 _MOST_SEARCHED = 10_000  # new rows of narrow views, for kinds
 # At least this share of all rows is settled. Lower notices a slower trickle, and a burst later.
 _SETTLED_SHARE = 2 / 3
-# A kind is inside a group if it is nearer to it than to the next, by this share of the squared
-# distance between the two. A subgroup scores about 1, and an unrelated kind about 0.
-_INSIDE = 0.5
+# A kind is inside a group if the group holds this share of the earlier rows that are closest to it.
+_INSIDE, _N_CLOSEST = 0.85, 10
 
 
 class Fitted(NamedTuple):
@@ -76,9 +74,8 @@ def place_update(
     n, m, n_finest = len(points), len(new), len(groups.finest)
     is_recent = (np.arange(n) >= placer.n_settled) & (placer.leaders < 0)
     # A group that is mostly recent rows is a kind that has been seen.
-    is_recent &= (np.bincount(groups.labels, is_recent) <= 0.75 * np.bincount(groups.labels))[
-        groups.labels
-    ]
+    is_seen = np.bincount(groups.labels, is_recent) > 0.75 * np.bincount(groups.labels)
+    is_recent &= ~is_seen[groups.labels]
     labels, parents = _judge(fitted, views, new, is_recent, min_size or _LEAST_KIND, min_evidence)
 
     leaders = np.append(placer.leaders, np.full(m, -1, np.int32))
@@ -114,59 +111,59 @@ def _judge(
     space, placer, points, groups = fitted
     n, m, chains = len(points), len(new), groups.chains
     labels = np.append(follow_leaders(groups.labels, placer.leaders), np.full(m, -1))
-    if not _needs_own_axes(space, views):
-        some = sample_rows(np.arange(m), _MOST_SEARCHED)
-        rows, compared = (
-            np.append(placer.rows, n + some),
-            np.vstack([points[placer.rows], new[some]]),
-        )
-    else:
+    old, projection = space.exemplars, space.projection
+    if old is not None and isinstance(projection, Projection) and _lose_columns(projection, views):
         some = read_exemplars(views, sample_rows(np.arange(m), count_exemplars(views)), n)
-        rows = np.append(space.exemplars.rows, some.rows)
-        compared = compare_rows(space.exemplars, some, views, space.projection)
+        rows, compared = np.append(old.rows, some.rows), compare_rows(old, some, views, projection)
         if space.effects:
-            remove_effects(compared, labels[rows], np.array(space.exemplars.batches + some.batches))
+            remove_effects(compared, labels[rows], np.array(old.batches + some.batches))
+    else:
+        rows = np.append(placer.rows, n + sample_rows(np.arange(m), _MOST_SEARCHED))
+        compared = np.vstack([points[placer.rows], new[rows[len(placer.rows) :] - n]])
 
     earlier = np.where(np.pad(is_recent, (0, m))[rows], -1, labels[rows])
     kinds, parents = find_new_kinds(compared, earlier, min_size, min_evidence), list[int]()
     for kind in np.flatnonzero(np.bincount(1 + kinds[rows >= n], minlength=1)[1:] > 1):
         labels[rows[kinds == kind]] = len(chains)
-        parent = _find_parent(compared[kinds == kind].mean(axis=0), compared, earlier, groups)
+        parent = _find_parent(compared[kinds == kind], compared, earlier, groups)
         line = chains[(chains == parent).any(axis=1).argmax()]
         is_shared = np.arange(len(line)) <= np.flatnonzero(line == parent).max(initial=-1)
         chains = np.vstack([chains, np.where(is_shared, line, len(groups.ids) + len(parents))])
         parents.append(parent)
     if parents or places_all:
         if len(rows) < n + m:
-            old = np.union1d(placer.rows, np.flatnonzero(labels[:n] >= len(groups.finest)))
-            rows, compared = np.append(old, n + np.arange(m)), np.vstack([points[old], new])
+            voters = np.union1d(placer.rows, np.flatnonzero(labels[:n] >= len(groups.finest)))
+            rows, compared = np.append(voters, n + np.arange(m)), np.vstack([points[voters], new])
         labels[rows] = spread_groups(compared, labels[rows], rows >= n, chains)
     return labels, np.array(parents, np.intp)
 
 
-def _needs_own_axes(space: Space, views: Views) -> bool:
+def _lose_columns(projection: Projection, views: Views) -> bool:
     """Whether the points leave out some of what the old rows or the new ones have."""
-    if space.exemplars is None:
-        return False
     lacks = views.mask is not None or any(
         absent_of(views, v) is not None for v in range(len(views.arrays))
     )
-    return lacks or space.projection.loses_columns
+    return lacks or projection.loses_columns
 
 
-def _find_parent(centre: np.ndarray, points: np.ndarray, labels: np.ndarray, groups: Groups) -> int:
-    """Go down from the top for as long as the kind lies inside a group that has subgroups."""
-    seen, labels, points = *np.unique(labels[labels >= 0], return_inverse=True), points[labels >= 0]
-    members = groups.members[:, seen]
+def _find_parent(kind: np.ndarray, points: np.ndarray, labels: np.ndarray, groups: Groups) -> int:
+    """Go down from the top for as long as the kind lies inside a group that has subgroups.
+
+    Some group is closest even to an unrelated kind, so the kind must also be nearer to that group
+    than the next group is.
+    """
+    points, labels = points[labels >= 0], labels[labels >= 0]
+    closest = labels[nearest_neighbors(points, min(_N_CLOSEST, len(points)), queries=kind)[0]]
+    shares = groups.members @ np.bincount(closest.ravel(), minlength=len(groups.finest))
+    seen, labels = np.unique(labels, return_inverse=True)
+    members, parent = groups.members[:, seen], -1
     means = members @ (averaging_matrix(labels) @ points) / members.sum(axis=1)[:, None].clip(1)
-    squares, parent = np.square(means - centre).sum(axis=1), -1
     while True:
         children = np.flatnonzero((groups.parents == parent) & members.any(axis=1))
-        best, *others = children[np.argsort(squares[children])]
-        if best not in groups.parents:
+        best = children[shares[children].argmax()]
+        others = np.vstack([kind.mean(axis=0), means[children[children != best]]])
+        own, *between = np.square(others - means[best]).sum(axis=1)
+        is_inside = shares[best] >= _INSIDE * closest.size and own <= min(between, default=own)
+        if not (is_inside and best in groups.parents):
             return parent
-        if others:
-            between = euclidean_distances(means[[best]], means[others[:1]], squared=True).item()
-            if squares[best] > between or squares[others[0]] - squares[best] < _INSIDE * between:
-                return parent
         parent = int(best)

@@ -21,7 +21,7 @@ _N_NEIGHBORS, _N_TOUCHED = 10, 15  # that build the tree, and that say which bra
 _STRAY_SHARE = 0.15
 # The best of many branches looks good by chance, so beyond so many new rows the evidence pays
 # Bonferroni's price.
-_ROWS_A_TEST = 300
+_ROWS_A_TEST = 1000
 # A kind was there if the inner half of its branch holds so many earlier rows, and they are this
 # share of the branch's earlier rows and this share of all its rows, or that first share of a group.
 _FEWEST_EARLIER, _INNER_SHARE, _MANY = 3, 0.3, 0.1

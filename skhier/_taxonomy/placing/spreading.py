@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import sparse
+from scipy.special import softmax
 from sklearn.preprocessing import normalize
 from sklearn.utils import gen_batches
 
@@ -15,6 +16,9 @@ _MOST_ROWS = 20_000  # that are placed together
 _PRIOR_ROWS = 5
 # In many dimensions some neighbours are always of other groups, so votes are raised to this power.
 _SHARPNESS = 1.5
+# What the groups' means count for beside the neighbours, and the temperature of their softmax, in
+# deviations of the cosines. They help in noisy data, and cut through curved groups.
+_MEANS_SAY, _TEMPERATURE = 0.3, 0.25
 
 
 def spread_groups(
@@ -34,6 +38,7 @@ def spread_groups(
         rows = np.append(known, free[run])
         vectors = to_sphere((points[rows] - mean) @ whitening)
         chances = _propagate(vectors, labels[known], is_new[rows], len(chains))
+        chances += _MEANS_SAY * _ask_means(vectors, labels[known], len(chains))
         labels[free[run]] = _choose_by_level(chances, chains)
     return labels
 
@@ -51,6 +56,17 @@ def _propagate(
         weights = (is_new @ every + _PRIOR_ROWS) / (every.sum(axis=0) * is_new.mean() + _PRIOR_ROWS)
         chances = normalize((step @ every).power(_SHARPNESS) @ sparse.diags_array(weights), "l1")
     return chances
+
+
+def _ask_means(vectors: np.ndarray, labels: np.ndarray, n_groups: int) -> sparse.csr_array:
+    """Return the same chances by the groups' mean directions, which are less noisy than rows."""
+    groups, own = np.unique(labels, return_inverse=True)
+    cosines = vectors[len(own) :] @ normalize(averaging_matrix(own) @ vectors[: len(own)]).T
+    chances = softmax(cosines / (_TEMPERATURE * cosines.std() + 1e-9), axis=1)
+    places = sparse.eye_array(n_groups, format="csr")[groups]
+    return (
+        sparse.csr_array(chances * (chances > 0.01 * chances.max(axis=1, keepdims=True))) @ places
+    )
 
 
 def _choose_by_level(chances: sparse.csr_array, chains: np.ndarray) -> np.ndarray:
