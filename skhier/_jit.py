@@ -10,7 +10,7 @@ from numba import njit
 from numba.core.caching import FunctionCache
 
 # Python takes about as long for this many items as numba needs to start and to compile a loop.
-_INTERPRETED_ITEMS = 100_000
+_INTERPRETED_ITEMS = 50_000
 
 
 def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:

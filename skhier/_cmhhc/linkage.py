@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 
 from .._input.matrices import averaging_matrix
 from .._neighbors import nearest_neighbors, neighbor_graph
@@ -59,10 +59,10 @@ def manifold_linkage(graph: sparse.csr_array, vectors: np.ndarray) -> Linkage:
     means = averaging_matrix(coarse.cluster_of) @ vectors
     cosines, shares = means @ means.T, sizes / n
     noise = _measure_noise(graph, vectors, shares @ cosines @ shares)
-    far = cosines.clip(0) ** 3 * np.outer(sizes, sizes) + 1e-9
+    far = cosines.clip(0) * cosines**2 * np.outer(sizes, sizes) + 1e-9
     np.fill_diagonal(far, 0)
     affinity = edges + far * (noise * _FAR_SHARE * edges.sum() / far.sum())
-    visits = np.linalg.inv(np.diag(affinity.sum(axis=1)) - _ALPHA * affinity)
+    visits = _invert(np.diag(affinity.sum(axis=1)) - _ALPHA * affinity)
     similarity = _standardise(np.log(visits.clip(1e-30)), shares)
     similarity += noise * _COSINE_WEIGHT * _standardise(cosines, shares)
     usual = noise * similarity @ shares
@@ -110,6 +110,12 @@ def average_linkage(similarity: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         similarity[a], similarity[:, a], similarity[:, b] = merged, merged, -np.inf
         sizes[a], nodes[a], nodes[b] = sizes[a] + sizes[b], m + row, -1
     return reorder_merges(children, np.argsort(-values[m:], kind="stable"))
+
+
+def _invert(matrix: np.ndarray) -> np.ndarray:
+    """Invert a positive definite matrix, in a third of the time that a general one takes."""
+    upper = np.triu(linalg.lapack.dpotri(linalg.cholesky(matrix))[0])
+    return upper + np.triu(upper, 1).T
 
 
 def _measure_noise(graph: sparse.csr_array, vectors: np.ndarray, mean_cosine: float) -> float:

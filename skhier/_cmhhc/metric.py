@@ -3,16 +3,19 @@
 import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
+from sklearn.utils import gen_batches
 
 from .._neighbors import nearest_neighbors, neighbor_graph
 from .._reduction import principal_axes
 from .._reduction.spheres import lift_height, to_sphere, whiten
+from .._threads import map_in_threads
 
 # The metric works on this many leading axes of the fused vectors. More cost cubic time.
 _WIDTH = 300
 # What a pair of neighbours counts for, against a hard pair. At 0, a class with no more rows than
 # there are neighbours has only pairs that leave it. At 1, chance likenesses are learned.
 _EASY_WEIGHT = 0.15
+_ROWS_A_TASK = 1250
 
 
 def learn_metric(
@@ -43,10 +46,14 @@ def weigh_positives(neighbors: np.ndarray) -> sparse.csr_array:
     ways that distance makes too much of. The cost is O(n k^2) for k neighbours.
     """
     step = normalize(neighbor_graph(neighbors), "l1")
-    walks = step @ step
-    walks.data **= 2
-    walks.setdiag(0)
-    return walks - (1 - _EASY_WEIGHT) * (walks * (step > 0))
+    discounts = (1 - _EASY_WEIGHT) * step.sign() + sparse.eye_array(len(neighbors), dtype="f4")
+
+    def weigh(rows: slice) -> sparse.csr_array:
+        walks = step[rows] @ step
+        walks.data **= 2
+        return walks - walks * discounts[rows]
+
+    return sparse.vstack(map_in_threads(weigh, gen_batches(len(neighbors), _ROWS_A_TASK)), "csr")
 
 
 def whiten_pairs(points: np.ndarray, pairs: sparse.csr_array, width: int) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Draw each row towards the broad groups that it belongs with, and so away from all others."""
 
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -42,7 +43,8 @@ def pull_to_prototypes(vectors: np.ndarray, k_neg: int, rng: np.random.Generator
     partitions = _plan_partitions(len(mined), k_neg)
     if not partitions:
         return vectors
-    means = _spherical_k_means(mined, partitions, rng)
+    starts = [rng.permutation(len(mined)) % (p.stop - p.start) for p in partitions]
+    means = np.vstack(map_in_threads(partial(_spherical_k_means, mined), starts))
     similarities = means @ mined[:: -(-len(mined) // 500)].T
     sharpened = np.vstack([means[p] / (similarities[p].std() + 1e-6) for p in partitions])
     narrowed = means @ principal_axes(means, np.zeros(means.shape[1]), _WIDTH)[1]
@@ -68,15 +70,11 @@ def _plan_partitions(n_rows: int, k_neg: int) -> list[slice]:
     return [slice(*ends) for ends in pairwise(np.cumsum([0, *counts[counts > 1]]))]
 
 
-def _spherical_k_means(
-    rows: np.ndarray, partitions: list[slice], rng: np.random.Generator
-) -> np.ndarray:
-    """Return the groups' mean directions. The partitions start at random, and run side by side."""
-    groups = np.column_stack([rng.integers(p.start, p.stop, len(rows)) for p in partitions])
-    starts, shape = np.arange(len(rows) + 1) * len(partitions), (partitions[-1].stop, len(rows))
+def _spherical_k_means(rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Return the mean directions of the groups, after some rounds from these."""
+    ones, starts = np.ones(len(rows), np.float32), np.arange(len(rows) + 1)
+    shape = groups.max() + 1, len(rows)
     for _ in range(_ROUNDS):
-        members = sparse.csc_array((np.ones(groups.size, "f4"), groups.ravel(), starts), shape)
-        means = unit(members @ rows)
-        scores = rows @ means.T
-        groups = np.column_stack([p.start + scores[:, p].argmax(axis=1) for p in partitions])
+        means = unit(sparse.csc_array((ones, groups, starts), shape) @ rows)
+        groups = (rows @ means.T).argmax(axis=1)
     return means

@@ -1,11 +1,13 @@
 """The rows on which levels are found: a bounded sample, free of copies."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from .._input.matrices import sample_rows
 from .._neighbors import nearest_neighbors
+from .._threads import map_in_threads
 from .._tree.dendrogram import Dendrogram
 
 # Large data are sampled, so that the smallest group that is asked for keeps this many rows.
@@ -47,7 +49,7 @@ def draw_sample(
     jitter = _draw_jitter(own)
     # A little jitter keeps the first of many equal rows from being everybody's neighbours.
     spaces = [own + jitter / 10] + ([] if vectors is None else [vectors[rows]])
-    neighbors, squares = zip(*(nearest_neighbors(x, k) for x in spaces), strict=True)
+    neighbors, squares = zip(*map_in_threads(partial(nearest_neighbors, k=k), spaces), strict=True)
     return Sample(rows, own, jitter, list(neighbors), squares[0], min_size)
 
 

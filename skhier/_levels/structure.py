@@ -1,9 +1,11 @@
 """Whether rows have any structure beyond their columns' distributions and correlations."""
 
 import numpy as np
+from scipy import linalg
 from scipy.special import ndtri
 
 from .._input.matrices import sample_rows
+from .._threads import map_in_threads
 
 FEWEST_TESTED = 24  # rows; with fewer the test has no power
 _MOST_TESTED_ROWS, _N_NULLS, _N_NEIGHBORS = 500, 2, 10
@@ -32,11 +34,16 @@ def structure_evidence(points: np.ndarray) -> float:
 
 def _compare_with_null(points: np.ndarray) -> float:
     rng, normal = np.random.default_rng(0), _normal_scores(points)
-    mixing, nulls = np.linalg.qr(normal, "r"), []
-    for _ in range(_N_NULLS):
-        noise = rng.standard_normal((len(normal), len(mixing)), np.float32)
-        nulls.append(_log_distances(np.linalg.qr(noise - noise.mean(axis=0))[0] @ mixing))
-    excess = np.mean(nulls) - _log_distances(normal).mean()
+    mixing = linalg.qr(normal, mode="r")[0][: min(normal.shape)]
+
+    def measure(noise: np.ndarray | None) -> np.ndarray:
+        if noise is None:
+            return _log_distances(normal)
+        return _log_distances(linalg.qr(noise - noise.mean(axis=0), mode="economic")[0] @ mixing)
+
+    noises = rng.standard_normal((_N_NULLS, len(normal), len(mixing)), np.float32)
+    *nulls, own = map_in_threads(measure, [*noises, None])
+    excess = np.mean(nulls) - own.mean()
     # Neighbours share their distances, so two rows are worth about one independent row.
     variance = np.var(nulls) / len(points) * 2 + _MODEL_ERROR**2
     return float(max(excess, 0) ** 2 / variance)

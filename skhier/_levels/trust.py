@@ -12,7 +12,8 @@ from .._neighbors import neighbor_graph
 from .communities import find_communities
 from .sample import Sample
 
-_N_SUBSAMPLES, _SUBSAMPLED_SHARE = 20, 0.5
+# Larger subsamples differ less, so there are as many as hold about so many rows, within bounds.
+_SUBSAMPLED_SHARE, _SUBSAMPLED_ROWS, _N_SUBSAMPLES = 0.5, 40_000, (10, 20)
 _RESOLUTIONS = np.geomspace(15, 0.1, 7)
 # The least Jaccard index of a match. The communities come from another method than the groups do,
 # so a stricter one would fail groups that any refit finds again.
@@ -33,15 +34,16 @@ class Subsamples(NamedTuple):
 def cluster_subsamples(sample: Sample) -> Subsamples:
     """Find Louvain's communities, from fine to coarse, in each subsample of the neighbour graph."""
     rng, m = np.random.default_rng(0), len(sample.rows)
-    nearest = sample.neighbors[-1]
-    chosen = rng.random((_N_SUBSAMPLES, m)).argsort(axis=1)[:, : math.ceil(_SUBSAMPLED_SHARE * m)]
+    nearest, size = sample.neighbors[-1], math.ceil(_SUBSAMPLED_SHARE * m)
+    n_runs = int(np.clip(_SUBSAMPLED_ROWS // size, *_N_SUBSAMPLES))
+    chosen = rng.random((n_runs, m)).argsort(axis=1)[:, :size]
     # As pieces of one graph they are clustered in one go, at a resolution that makes up for it.
-    nodes = np.full((_N_SUBSAMPLES, m), -1, np.int32)
+    nodes = np.full((n_runs, m), -1, np.int32)
     np.put_along_axis(nodes, chosen, np.arange(chosen.size).reshape(chosen.shape), axis=1)
     pieces = np.vstack([own[nearest[rows]] for own, rows in zip(nodes, chosen, strict=True)])
-    found = find_communities(neighbor_graph(pieces), _N_SUBSAMPLES * _RESOLUTIONS)
-    communities = np.full((_N_SUBSAMPLES, len(found), m), -1, np.min_scalar_type(-m))
-    for run, partitions in enumerate(np.split(found, _N_SUBSAMPLES, axis=1)):
+    found = find_communities(neighbor_graph(pieces), n_runs * _RESOLUTIONS)
+    communities = np.full((n_runs, len(found), m), -1, np.min_scalar_type(-m))
+    for run, partitions in enumerate(np.split(found, n_runs, axis=1)):
         communities[run][:, chosen[run]] = partitions - partitions.min(axis=1, keepdims=True)
     return Subsamples(sample.rows, communities)
 

@@ -57,14 +57,18 @@ def fit_scaling(sample: Matrix, kind: str) -> ViewScaling:
     columns get steps of 1, "standard" gives z-scores, and embeddings and "none" keep their
     proportions. For measurements see ``_fit_measurements``. The cost is linear in the values.
     """
-    columns = _varying_columns(sample)
+    by_column = sample.tocsc() if sparse.issparse(sample) else sample
+    low, high = per_column(by_column.min(axis=0)), per_column(by_column.max(axis=0))
+    n, uses = sample.shape[0], per_column((by_column != 0).sum(axis=0))
+    columns = np.flatnonzero(high > low)
+    if sparse.issparse(sample):
+        columns = np.sort(columns[np.argsort(-uses[columns], kind="stable")[:_MOST_SPARSE_COLUMNS]])
+    low, high, uses = low[columns], high[columns], uses[columns]
     used, zeros = _take_columns(sample, columns), np.zeros(len(columns))
     if len(columns) == 0:
         return ViewScaling(columns, False, zeros, zeros, False)
     if kind == "measurements":
-        return _fit_measurements(used, columns)
-    low, high = per_column(used.min(axis=0)), per_column(used.max(axis=0))
-    n, uses = used.shape[0], per_column((used != 0).sum(axis=0))
+        return _fit_measurements(used, columns, low, high)
     offsets = np.where(uses == n, low / 2 + high / 2, 0.0)  # a sparse column stays sparse
     reach = np.maximum(high - offsets, offsets - low)
     if kind in ("none", "embedding"):
@@ -111,15 +115,9 @@ def scale_rows(block: Matrix, scaling: ViewScaling) -> Matrix:
     return block
 
 
-def _varying_columns(sample: Matrix) -> np.ndarray:
-    columns = np.flatnonzero(per_column(sample.max(axis=0)) > per_column(sample.min(axis=0)))
-    if sparse.issparse(sample) and len(columns) > _MOST_SPARSE_COLUMNS:
-        uses = per_column((sample != 0).sum(axis=0))[columns]
-        columns = np.sort(columns[np.argsort(-uses, kind="stable")[:_MOST_SPARSE_COLUMNS]])
-    return columns
-
-
-def _fit_measurements(used: Matrix, columns: np.ndarray) -> ViewScaling:
+def _fit_measurements(
+    used: Matrix, columns: np.ndarray, low: np.ndarray, high: np.ndarray
+) -> ViewScaling:
     """Undo skew, compress outliers, and even out the columns.
 
     A skewed non-negative view takes roots. A column then becomes ``arcsinh((x - median) / 2s)``,
@@ -128,7 +126,6 @@ def _fit_measurements(used: Matrix, columns: np.ndarray) -> ViewScaling:
     gets the square root of its spread against the others', within limits. One that is nearly
     constant but for a few rows gets less.
     """
-    low, high = per_column(used.min(axis=0)), per_column(used.max(axis=0))
     reach = np.maximum(abs(low), abs(high))
     rows = _dense(used) / reach
     centred = rows - rows.mean(axis=0)
