@@ -14,6 +14,8 @@ from typing import Any, TypeVar
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
+from ._progress import track
+
 _Result = TypeVar("_Result")
 
 _find_pools = cache(ThreadpoolController)
@@ -45,11 +47,19 @@ def own_threads() -> Iterator[int]:
                 _restore.close()
 
 
-def map_in_threads(function: Callable[[Any], _Result], items: Iterable[Any]) -> list[_Result]:
-    """Return ``function`` of each item. It should spend its time where the GIL is released."""
+def map_in_threads(
+    function: Callable[[Any], _Result], items: Iterable[Any], stage: str = ""
+) -> list[_Result]:
+    """Return ``function`` of each item. It should spend its time where the GIL is released.
+
+    A ``stage`` is the title of a progress bar.
+    """
     items = list(items)
     with own_threads() as n_threads:
         if min(n_threads, len(items)) < 2:
-            return list(map(function, items))
+            return list(map(function, track(items, stage, bool(stage))))
         with ThreadPoolExecutor(n_threads) as pool:
-            return list(pool.map(function, items))
+            results = pool.map(function, items)
+            return [
+                result for _, result in zip(track(items, stage, bool(stage)), results, strict=True)
+            ]

@@ -1,29 +1,14 @@
-"""What CMHHC gains from what a user knows: some rows' classes, and each row's batch."""
-
-import warnings
-from functools import partial
+"""What CMHHC gains from what a user knows: some rows' classes."""
 
 import numpy as np
 import pandas as pd
-import peers
-from harness import SEEDS, parse_arguments, write_table
+from harness import parse_arguments
 from measures import LATER
 from new_rows import write_sets
 from partial_fits import fit_all, load
-from suite import (
-    cmhhc,
-    grid_array,
-    purity,
-    taxonomy_field,
-    taxonomy_tree,
-    taxonomy_views,
-    with_spread,
-)
+from suite import purity
 
-from skhier import Views
 from skhier._cmhhc.guidance import guide_tree
-
-BATCHED = ("citeseq_adt", "omniglot", "patchseq_m1", "snare_cortex", "anuran")
 
 
 def measure_hints(model, vectors, levels, seed):
@@ -61,40 +46,8 @@ def hints(folder):
     write_sets("guidance-hints", table, [".1f"] + ["+.1f"] * 4)
 
 
-def mixing(tree, y, batch):
-    """How often a class's next leaf is from another batch, as a share of what chance gives."""
-    leaves = pd.DataFrame({"y": y, "batch": pd.factorize(batch)[0]}).iloc[tree.leaf_order]
-    changes = expected = 0
-    for _, batches in leaves.groupby("y")["batch"]:
-        changes += np.count_nonzero(np.diff(batches))
-        expected += len(batches) - (batches.value_counts() ** 2).sum() / len(batches)
-    return changes / expected
-
-
-def measure_batches(folder, name, seed):
-    levels, batch = (taxonomy_field(folder, name, key) for key in ("levels", "batch"))
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        own = cmhhc(seed).fit(Views(taxonomy_views(folder, name), batch=batch))
-    warned = any("confounded" in str(warning.message) for warning in caught)
-    others = [cmhhc(seed, scaling="none").fit(X) for X in peers.corrected_taxonomy(folder, name)]
-    trees = taxonomy_tree(folder, name, seed), *(model.dendrogram_ for model in (*others, own))
-    return [(purity(levels, tree), mixing(tree, levels[:, -1], batch), warned) for tree in trees]
-
-
-def batches(folder):
-    figures, rows = grid_array(partial(measure_batches, folder), BATCHED, SEEDS), []
-    for name, of_set in zip(BATCHED, figures, strict=True):
-        ways = [
-            f"{with_spread(pure)} / {mixed.mean():.2f}"
-            for pure, mixed, _ in of_set.transpose(1, 2, 0)
-        ]
-        rows.append([name, *ways, "yes" if of_set[..., 2].all() else "no"])
-    header = ["set", "no correction", "prepared", "prepared, centred", "prepared, Harmony"]
-    write_table("guidance-batches", [*header, "`batch=`", "warns"], rows)
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (hints, batches)}
+    parts = {part.__name__: part for part in (hints,)}
     arguments = parse_arguments(__doc__, parts)
     for part in arguments.only:
         parts[part](arguments.data)

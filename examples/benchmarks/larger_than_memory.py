@@ -1,11 +1,9 @@
-"""Peak memory and purity of CMHHC on a Dask cluster and on a file, beside the fit in memory.
+"""Peak memory and purity of a Taxonomy on a Dask cluster and on a file, beside the fit in memory.
 
 Every fit runs in a process of its own. The data folder is not read: the data are generated, and
-the sparse case writes a temporary file of 4 GB. The fits in memory need 10 GB. Linux and macOS.
+the sparse case writes a temporary file of 4 GB. The fits in memory need 10 GB.
 """
 
-import resource
-import sys
 import tempfile
 from pathlib import Path
 
@@ -15,12 +13,11 @@ import h5py
 import numpy as np
 import pandas as pd
 from distributed import Client, LocalCluster
-from harness import parse_arguments, timed, write_table
-from scale import in_child
+from harness import in_child, parse_arguments, peak_gigabytes, timed, write_table
 from scipy import sparse
 from scipy.special import softmax
 
-from skhier import CMHHC, dendrogram_purity_score
+from skhier import Taxonomy, dendrogram_purity_score
 
 DENSE, SPARSE = (200_000, 8_000), (500_000, 20_000)
 BLOCK_ROWS, N_LEVELS, N_FACTORS, READS_PER_ROW = 2_500, 4, 30, 1_100
@@ -76,16 +73,12 @@ def write_sparse(path):
                 anndata.io.sparse_dataset(file["X"]).append(block)
 
 
-def peak_gigabytes():
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak / 1e9 * (1 if sys.platform == "darwin" else 1024)
-
-
 def measure(X):
-    model, seconds = timed(CMHHC(random_state=0).fit, X)
-    peak = peak_gigabytes()
-    purity = dendrogram_purity_score(make_factors(X.shape[0])[1], model)
-    return f"{seconds:.0f}", f"{peak:.1f}", f"{100 * purity:.1f}"
+    Taxonomy().fit(make_factors(500)[0])  # loads the kernels
+    taxonomy, seconds = timed(Taxonomy().fit, X)
+    placing, peak = timed(taxonomy.predict, X)[1], peak_gigabytes()
+    purity = dendrogram_purity_score(make_factors(X.shape[0])[1], taxonomy.dendrogram_)
+    return f"{seconds:.0f}", f"{placing:.0f}", f"{peak:.1f}", f"{100 * purity:.1f}"
 
 
 def dense_on_a_cluster():
@@ -126,6 +119,14 @@ def sparse_rows():
 
 if __name__ == "__main__":
     parts = {"dense": dense_rows, "sparse": sparse_rows}
-    header = ["input", "held", "seconds", "caller's peak GB", "purity", "a worker's peak GB"]
+    header = [
+        "input",
+        "held",
+        "fit, s",
+        "predict, s",
+        "caller's peak GB",
+        "purity",
+        "a worker's peak GB",
+    ]
     for part in parse_arguments(__doc__, parts).only:
         write_table(f"larger-than-memory-{part}", header, list(parts[part]()))

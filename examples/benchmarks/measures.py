@@ -45,16 +45,17 @@ def load_taxonomy(folder, name):
     return views, load_field(folder, name, "levels")
 
 
+def peer_scaling(view):
+    """Counts take logarithms and tf-idf, unit rows stay, and all else gets standard scores."""
+    if view.min() >= 0 and not (view % 1).any():
+        return TfidfTransformer().fit_transform(np.log1p(view)).toarray()
+    return view if np.allclose(np.linalg.norm(view, axis=1), 1, atol=0.01) else scale(view)
+
+
 def peer_components(views, seed=0):
     """The peers' input: 64 principal components of each scaled view, in rows of length 1."""
     parts = []
-    for view in views:
-        is_counts = view.min() >= 0 and not (view % 1).any()
-        is_embedding = np.allclose(np.linalg.norm(view, axis=1), 1, atol=0.01)
-        if is_counts:
-            view = TfidfTransformer().fit_transform(np.log1p(view)).toarray()
-        elif not is_embedding:
-            view = scale(view)
+    for view in map(peer_scaling, views):
         part = PCA(min(64, *view.shape), random_state=seed).fit_transform(view)
         parts.append(part / np.sqrt(part.var(axis=0).sum()))
     return normalize(np.hstack(parts))
@@ -67,12 +68,16 @@ def average_tree(components):
 
 def leiden(components, seed=0):
     """Leiden's communities among 15 neighbours at five resolutions, which are not nested."""
+    chosen = kneighbors_graph(components, 15)
+    return leiden_of_graph(chosen + chosen.T, seed)
+
+
+def leiden_of_graph(weights, seed=0):
     import igraph
     import leidenalg
 
-    chosen = kneighbors_graph(components, 15)
-    pairs = sparse.triu(chosen + chosen.T, format="coo")
-    graph = igraph.Graph(len(components), np.column_stack(pairs.coords))
+    pairs = sparse.triu(sparse.csr_array(weights), format="coo")
+    graph = igraph.Graph(weights.shape[0], np.column_stack(pairs.coords))
     partitions = [
         leidenalg.find_partition(
             graph,

@@ -4,16 +4,13 @@ Times are CPU seconds on one thread. Needs the extra ``benchmarks`` and Debian's
 ``dataset-fashion-mnist``.
 """
 
-import gzip
 import time
 from functools import cache
-from pathlib import Path
 
 import faiss
 import numpy as np
-from harness import parse_arguments, write_table
+from harness import fashion_mnist, parse_arguments, write_table
 from scipy import sparse
-from sklearn.decomposition import PCA
 from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
@@ -23,7 +20,6 @@ from skhier.datasets import make_nested_views
 
 K = 15
 N_CHECKED = 1000
-FASHION = Path("/usr/share/datasets/fashion-mnist")
 
 
 def cpu_timed(work, *args):
@@ -33,10 +29,7 @@ def cpu_timed(work, *args):
 
 @cache
 def fashion_components():
-    files = (FASHION / f"{part}-images-idx3-ubyte.gz" for part in ("train", "t10k"))
-    images = b"".join(gzip.decompress(file.read_bytes())[16:] for file in files)
-    pixels = np.frombuffer(images, "u1").reshape(-1, 784)
-    return PCA(400, svd_solver="covariance_eigh").fit_transform(pixels.astype(np.float32))
+    return fashion_mnist(400)[0]
 
 
 def recall_for(rows):

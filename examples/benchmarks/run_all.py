@@ -10,6 +10,7 @@ SCRIPTS = (
     *("levels", "hierarchies", "stages", "label_free", "names", "new_rows", "guidance"),
     *("curation", "explorer", "mixed_table", "files", "hyphc", "comparisons", "studies"),
     *("judgments", "speed", "larger_than_memory", "neighbors", "trees"),
+    *("whole_job", "growth", "single_cell_peers"),
 )
 
 if __name__ == "__main__":

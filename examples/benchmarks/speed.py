@@ -83,7 +83,7 @@ def release(folder):
     if "SKHIER_RELEASE" not in os.environ:
         return
     rows = []
-    for case in ("iris", "digits", "taxonomies/teaseq", "bdgp"):
+    for case in ("iris", "digits", "taxonomies/teaseq", "bdgp", "multi_fashion"):
         before = measure(folder, case, "CMHHC", os.environ["SKHIER_RELEASE"])[0]
         now, ward = (measure(folder, case, name)[0] for name in ("CMHHC", "Ward"))
         rows.append([Path(case).name, *(f"{x:.2f}" for x in (now, before, now / before, ward))])
@@ -91,12 +91,12 @@ def release(folder):
 
 
 def growth(folder):
-    cases = {f"{n:,} nested rows": str(n) for n in (10_000, 100_000, 1_000_000)}
+    cases = {f"{n:,} nested rows": str(n) for n in (10_000, 100_000)}
     cases["two views of 2,000 x 400,000 words"] = "words"
     rows = [
         [title, name, *"{:.1f} {:.2f} {:.1f}".format(*measure(folder, case, name)).split()]
         for title, case in cases.items()
-        for name in {"10000": (*ESTIMATORS, "Ward"), "1000000": ["CMHHC"]}.get(case, ESTIMATORS)
+        for name in (*ESTIMATORS, *["Ward"] * (case == "10000"))
     ]
     write_table("speed-growth", ["data", "method", "CPU seconds", "peak GB", "purity"], rows)
 

@@ -2,12 +2,9 @@
 
 import itertools
 import os
-from functools import lru_cache
 
 import numpy as np
-from harness import load_set
 from joblib import Memory, Parallel, delayed, parallel_config
-from scipy import sparse
 
 from skhier import CMHHC, dendrogram_purity_score
 
@@ -16,34 +13,12 @@ from skhier import CMHHC, dendrogram_purity_score
 CACHE = os.environ.get("SKHIER_BENCHMARK_CACHE")
 remember = Memory(CACHE, verbose=0).cache
 
-FIRST_ROWS = slice(5000)
-
 PAPER_SETS = ("mnist_usps", "bdgp", "coil20", "multi_fashion")
-
-
-def taxonomy_field(folder, name, key):
-    """One array of a taxonomy, such as ``levels`` or ``batch``, for the first rows."""
-    with np.load(folder / "taxonomies" / f"{name}.npz") as stored:
-        return stored[key][FIRST_ROWS]
-
-
-@lru_cache(maxsize=1)
-def taxonomy_views(folder, name):
-    """The first rows of each view, with column means for NaN, and sparse if 95% are zero."""
-    views = [v[FIRST_ROWS].astype(np.float32) for v in load_set(folder / "taxonomies", name)[0]]
-    views = [np.where(np.isnan(v), np.nanmean(v, 0), v) if np.isnan(v).any() else v for v in views]
-    return [sparse.csr_array(v) if np.mean(v != 0) < 0.05 else v for v in views]
 
 
 def cmhhc(seed, **setting):
     """CMHHC on the CPU, with the stages before mining in the cache."""
     return CMHHC(random_state=seed, device="cpu", memory=CACHE, **setting)
-
-
-@remember
-def taxonomy_tree(folder, name, seed, known=None, **setting):
-    """CMHHC's tree of one taxonomy."""
-    return cmhhc(seed, **setting).fit(taxonomy_views(folder, name), known=known).dendrogram_
 
 
 def over_grid(work, *axes):

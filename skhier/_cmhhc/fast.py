@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._disk.layout import lay_out
+from .._progress import announce
 from .._reduction.spheres import to_sphere
 from .._threads import own_threads
 from .._tree.assemble import SortedMerges, sort_merges
@@ -100,7 +101,8 @@ def run_stages(
     key_of_metric = fused, settings.n_neighbors, settings.metric_size
     matrix, offset = cached(key_of_metric, stages.learn_metric, *key_of_metric)
     embedder = fusion._replace(metric=matrix, offset=offset)
-    vectors = rows.distinct.select(embedder.transform(rows.components, rows.present))
+    with announce("Embedding", settings.verbose):
+        vectors = rows.distinct.select(embedder.transform(rows.components, rows.present))
 
     points = rows.distinct.select(plain_points(embedder, rows.components))
     merges = _link(stages, vectors, points, rows, settings, rng)
@@ -122,10 +124,13 @@ def _link(
     if rows.judgments is not None:
         points = embed_judgments(linked, rows.judgments)
         linked = vectors = to_sphere(points)
-    if len(linked) <= _MOST_SMOOTHED_ROWS:
-        linked = stages.smooth(linked, link(linked), rows.distinct.count_copies())
-    graph = link(linked)
-    children, n_separated = stages.join_separated(stages.manifold_linkage(graph, linked), points)
+    with announce("Finding neighbours", settings.verbose):
+        if len(linked) <= _MOST_SMOOTHED_ROWS:
+            linked = stages.smooth(linked, link(linked), rows.distinct.count_copies())
+        graph = link(linked)
+    with announce("Linking", settings.verbose):
+        linkage = stages.manifold_linkage(graph, linked)
+        children, n_separated = stages.join_separated(linkage, points)
     if rows.judgments is not None:  # they decide the top
         children, n_separated = rearrange_top(children, graph, points, rows.judgments), 0
     if rows.known is not None:

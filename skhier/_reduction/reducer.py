@@ -38,7 +38,7 @@ class ViewReducer(BaseEstimator):
     scaling : sequence of str, optional
         Each view's kind, or "auto" for the one that the views declare, or else a guess.
     verbose : bool
-        Show a progress bar over the blocks of Dask arrays.
+        Show a progress bar over the blocks of rows.
 
     Attributes
     ----------
@@ -72,7 +72,7 @@ class ViewReducer(BaseEstimator):
             values = compact(read_view(views, view, rows if len(rows) else np.zeros(1, np.intp)))
             self.kinds_.append(guess_kind(values) if kind == "auto" else kind)
             self.reductions_.append(fit_reduction(values, self.kinds_[-1], self.n_components))
-        components = self._project(views)
+        components = self._project(views, "Reducing" if self.verbose else "")
 
         self.batch_model_, self.confounded_ = None, False
         if views.batch is not None:
@@ -129,7 +129,7 @@ class ViewReducer(BaseEstimator):
         asked = enumerate(self.scaling or ["auto"] * len(views.arrays))
         return [kind_of(views, view) or kind if kind == "auto" else kind for view, kind in asked]
 
-    def _project(self, views: Views) -> np.ndarray:
+    def _project(self, views: Views, stage: str = "") -> np.ndarray:
         if is_lazy(views):
             by_row = map_blocks(self._project_by_row, views, "Reducing", self.verbose)
             return by_row.transpose(1, 0, 2)
@@ -146,7 +146,9 @@ class ViewReducer(BaseEstimator):
             block /= np.sqrt(np.einsum("ij,ij->i", block, block, dtype=np.float64))[:, None]
 
         blocks = (row_blocks(matrix, 2**18) for matrix in views.arrays)  # these stay in the cache
-        map_in_threads(project, [(view, rows) for view, own in enumerate(blocks) for rows in own])
+        map_in_threads(
+            project, [(view, rows) for view, own in enumerate(blocks) for rows in own], stage
+        )
         if views.mask is not None:
             components[~views.mask.T] = 0
         return components

@@ -22,6 +22,7 @@ from .._input.views import Views, row_keys
 from .._levels.finding import MIN_EVIDENCE
 from .._levels.sample import draw_sample
 from .._levels.trust import cluster_subsamples
+from .._progress import announce
 from .._threads import own_threads
 from .._tree.convert import final_estimator
 from . import growth, sources
@@ -365,7 +366,8 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, EditableGroups):
         self._batches_, self._batch_names_ = growth.number_all_batches([(views.batch, n)])
         self._steps_, self._versions_, self._added_ = [], [], {}
 
-        with own_threads(), ThreadPoolExecutor(1) as aside:
+        verbose, kinds = getattr(last, "verbose", False), getattr(last, "scaling_", {})
+        with own_threads(), ThreadPoolExecutor(1) as aside, announce("Finding groups", verbose):
             self._space_, points = fit_space(views, last, reading.components)
             sample = draw_sample(points, reading.vectors, settings["min_size"])
             del reading  # the components are as large as the points
@@ -378,7 +380,7 @@ class Taxonomy(ClusterMixin, MetaEstimatorMixin, EditableGroups):
                 groups = nest_given_levels(read_known(levels, n, keys, "levels"), tree.names)
             if known is not None:
                 groups = name_by_known(groups, read_known(known, n, keys, "known"))
-            kinds = getattr(last, "scaling_", {})
+        with own_threads(), announce("Describing groups", verbose):
             self._store_ = collect_store(
                 features, points, groups.labels, texts, self.name_by, kinds
             )

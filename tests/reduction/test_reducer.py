@@ -9,6 +9,7 @@ from skhier._input.kinds import guess_kind
 from skhier._reduction import ViewReducer
 from skhier._reduction.axes import principal_axes
 from skhier._reduction.scaling import fit_scaling, scale_rows
+from skhier._reduction.scatter import scatter_products
 
 
 def cosines(view, n_components=8, kind="auto"):
@@ -36,6 +37,17 @@ def test_axes_are_those_of_the_svd(width, exact_side, container, monkeypatch):
     _, singular, right = np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)
     np.testing.assert_allclose(variances, singular[:3] ** 2 / 80, rtol=1e-3)
     np.testing.assert_allclose(np.abs(right[:3] @ axes), np.eye(3), atol=1e-2)
+
+
+@pytest.mark.parametrize("density", [0.02, 0.1, 0.5])  # by pairs, by sparse rows, by dense rows
+def test_products_with_the_scatter_matrix_are_the_plain_ones(density):
+    rng = np.random.default_rng(0)
+    rows = sparse.csr_array(rng.normal(size=(400, 200)) * (rng.random((400, 200)) < density))
+    rows = rows[:, rng.permutation(200)]  # which leaves the indices unsorted
+    basis, scatter = rng.normal(size=(200, 8)), rows.toarray().T @ rows.toarray()
+    times, between = scatter_products(rows, 8)
+    np.testing.assert_allclose(times(basis), scatter @ basis, atol=1e-3)
+    np.testing.assert_allclose(between(basis), basis.T @ scatter @ basis, atol=1e-2)
 
 
 def test_counts_become_tf_idf_of_their_logarithms_at_the_median_depth(counts):

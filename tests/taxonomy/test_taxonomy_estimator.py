@@ -1,5 +1,6 @@
 import io
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -198,3 +199,12 @@ def test_a_pipeline_is_saved_without_the_users_code(tmp_path, inside):
     assert (loaded.predict(new) == model.predict(new)).all()
     loaded = loaded if inside else loaded[-1]
     assert (loaded.namer, loaded.groups_["name"][0]) == (None, "mine 1")
+
+
+def test_a_verbose_fit_of_one_view_shows_each_stage(capsys):
+    Taxonomy(CMHHC(verbose=True)).fit(np.random.default_rng(0).normal(size=(200, 5)))
+    shown = re.findall(r"([A-Z][a-z ]+): 100%", capsys.readouterr().err)
+    assert list(dict.fromkeys(shown)) == [
+        *("Reducing", "Embedding", "Finding neighbours", "Linking"),
+        *("Finding groups", "Describing groups"),
+    ]
