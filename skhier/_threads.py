@@ -60,6 +60,4 @@ def map_in_threads(
             return list(map(function, track(items, stage, bool(stage))))
         with ThreadPoolExecutor(n_threads) as pool:
             results = pool.map(function, items)
-            return [
-                result for _, result in zip(track(items, stage, bool(stage)), results, strict=True)
-            ]
+            return [next(results) for _ in track(items, stage, bool(stage))]

@@ -10,17 +10,16 @@ SIZES = (10_000, 100_000, 1_000_000)
 
 def measure(n_rows):
     """Return the seconds of each step, with the process's peak GB so far."""
-    views, n_new = (
-        make_nested_views(n_rows * 11 // 10, n_features=64, random_state=0)[0],
-        n_rows // 10,
-    )
+    n_new = n_rows // 10
+    views = make_nested_views(n_rows + n_new, n_features=64, random_state=0)[0]
     Taxonomy().fit(views[:1500]).update(views[1500:2000])  # loads the libraries and the kernels
     old, new, taxonomy = views[:-n_new], views[-n_new:], Taxonomy()
-    steps = [(CMHHC(random_state=0).fit, old), (taxonomy.fit, old), (taxonomy.place, new)]
-    steps += [(taxonomy.update, new), (taxonomy.to_html,)]
-    return [
-        f"{timed(*steps.pop(0))[1]:.1f} s, {peak_gigabytes():.1f} GB" for _ in range(len(steps))
-    ]
+
+    def run(*call):
+        return f"{timed(*call)[1]:.1f} s, {peak_gigabytes():.1f} GB"
+
+    fits = [run(CMHHC(random_state=0).fit, old), run(taxonomy.fit, old)]
+    return [*fits, run(taxonomy.place, new), run(taxonomy.update, new), run(taxonomy.to_html)]
 
 
 if __name__ == "__main__":

@@ -34,8 +34,8 @@ from suite import over_grid, purity, remember
 from skhier import CMHHC, Taxonomy, Views
 
 WITH_VIEWS = (
-    *("bodenmiller_cytof", "cbmc_citeseq", "flow_gating", "patchseq_m1", "snare_cortex", "teaseq"),
-    *("amazon", "omniglot", "rrna16s"),
+    *("bodenmiller_cytof", "cbmc_citeseq", "flow_gating"),
+    *("patchseq_m1", "snare_cortex", "teaseq"),
 )
 WITH_BATCHES = (
     *("baron_pancreas", "citeseq_adt", "human_patchseq_ephys", "patchseq_m1", "pollen_glia"),

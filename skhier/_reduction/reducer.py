@@ -146,9 +146,8 @@ class ViewReducer(BaseEstimator):
             block /= np.sqrt(np.einsum("ij,ij->i", block, block, dtype=np.float64))[:, None]
 
         blocks = (row_blocks(matrix, 2**18) for matrix in views.arrays)  # these stay in the cache
-        map_in_threads(
-            project, [(view, rows) for view, own in enumerate(blocks) for rows in own], stage
-        )
+        tasks = [(view, rows) for view, own in enumerate(blocks) for rows in own]
+        map_in_threads(project, tasks, stage)
         if views.mask is not None:
             components[~views.mask.T] = 0
         return components
