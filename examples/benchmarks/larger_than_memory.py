@@ -91,10 +91,10 @@ def dense_on_a_cluster():
         return *figures, f"{max(client.run(peak_gigabytes).values()):.1f}"
 
 
-def dense_in_memory():
+def dense_in_memory(is_lazy):
     X = np.empty(DENSE, np.float32)
     make_dense().store(X, lock=False, scheduler="synchronous")
-    return *measure(X), ""
+    return *measure(da.from_array(X, (BLOCK_ROWS, -1), name=False) if is_lazy else X), ""
 
 
 def sparse_from_file(path, backed):
@@ -103,8 +103,9 @@ def sparse_from_file(path, backed):
 
 def dense_rows():
     name = "dense, {:,} x {:,}".format(*DENSE)
-    yield name, "two workers of 2 GB", *in_child(dense_on_a_cluster)
-    yield name, "in memory", *in_child(dense_in_memory)
+    yield name, "generated on two workers of 2 GB", *in_child(dense_on_a_cluster)
+    yield name, "in memory, as a Dask array", *in_child(dense_in_memory, True)
+    yield name, "in memory", *in_child(dense_in_memory, False)
 
 
 def sparse_rows():

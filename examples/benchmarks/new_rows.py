@@ -17,7 +17,7 @@ from suite import grid_array, over_grid, remember
 from skhier import Taxonomy
 
 N_PARTS = 5
-SPLITS = (0,)  # the seeds that choose the half and the classes
+SPLITS = (0, 1, 2)
 MERGING_SIMILARITY = 0.7  # the default of BERTopic's merge_models
 
 

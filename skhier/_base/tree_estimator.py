@@ -43,8 +43,9 @@ class TreeEstimator(ClusterMixin, AtomicEstimator):
         self.linkage_matrix_ = tree.to_linkage()
         self.merge_values_ = merges.values
         self.n_leaves_ = tree.n_leaves
-        self.n_clusters_ = 1 if self.n_clusters == "auto" else int(self.n_clusters)
-        self.labels_ = tree.cut(self.n_clusters_)
+        if self.n_clusters != "auto":  # or else _pick_level ends the fit
+            self.n_clusters_ = int(self.n_clusters)
+            self.labels_ = tree.cut(self.n_clusters_)
 
     def _pick_level(
         self, views: Views, vectors: np.ndarray | None = None, components: np.ndarray | None = None

@@ -19,15 +19,7 @@ from skhier._tree.convert import as_dendrogram
 from skhier.datasets import make_nested_views
 from tests.metrics.naive_trees import branches
 
-
-def neighbors_of(rows, k):
-    return cdist(rows, rows).argsort(axis=1)[:, 1 : k + 1]
-
-
-def naive_graph(neighbors):
-    named = np.zeros((len(neighbors),) * 2)
-    np.put_along_axis(named, neighbors, np.arange(1, neighbors.shape[1] + 1) ** -0.5, axis=1)
-    return named + named.T
+from .naive_graphs import naive_graph, neighbors_of
 
 
 def scipy_branches(similarity):

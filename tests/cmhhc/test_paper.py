@@ -12,6 +12,7 @@ from skhier._cmhhc.paper.torch import training
 from skhier._disk.decode import decode
 from skhier.datasets import make_nested_views
 
+from .naive_graphs import naive_graph, neighbors_of
 from .test_cmhhc import nested_groups
 
 SHORT = {
@@ -24,16 +25,6 @@ SHORT = {
 
 def short(**parameters):
     return CMHHC(**SHORT | parameters)
-
-
-def neighbors_of(rows, k):
-    return cdist(rows, rows).argsort(axis=1)[:, 1 : k + 1]
-
-
-def naive_graph(neighbors):
-    named = np.zeros((len(neighbors),) * 2)
-    np.put_along_axis(named, neighbors, np.arange(1, neighbors.shape[1] + 1) ** -0.5, axis=1)
-    return named + named.T
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import sparse
 
 from ..._input.kinds import guess_kind
-from ..._input.matrices import Matrix, per_column, row_blocks, sample_rows
+from ..._input.matrices import Matrix, per_column, sample_rows
 from ..._input.views import (
     Column,
     Views,
@@ -231,18 +231,17 @@ def _read_matrix(
 ) -> Source:
     name, present = views.view_names[view], presence_of(views)[rows, view]
     names, columns = views.feature_names[view], np.arange(views.view_sizes[view])
+    values = read_view(views, view, rows)
     if kind is None:
-        sample = read_view(views, view, sample_rows(rows[present], _ROWS_TO_GUESS))
+        sample = values[sample_rows(np.flatnonzero(present), _ROWS_TO_GUESS)]
         kind = _choose_kind(sample, kind_of(views, view), scaled_as, names)
-    runs = (rows[run] for run in row_blocks(views.arrays[view]) if run.start < len(rows))
-    blocks = (read_view(views, view, run) for run in runs)
     if kind in DENSE_KINDS:
-        values = np.vstack([b.toarray() if sparse.issparse(b) else b for b in blocks])
+        values = values.toarray() if sparse.issparse(values) else values
         values[~present] = np.nan
         if (absent := absent_of(views, view)) is not None:
             values[:, absent] = np.nan
     else:
-        values = sparse.vstack([_pack(block, kind) for block in blocks], "csr")
+        values = _pack(values, kind)
     if names is None:
         alone = views.view_names == default_view_names(1)
         features = [f"x{j}" if alone else f"{name}[{j}]" for j in columns]
