@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from harness import parse_arguments
+from harness import SEEDS, parse_arguments
 from measures import LATER
 from new_rows import write_sets
 from partial_fits import fit_all, load
@@ -39,7 +39,8 @@ def hints(folder):
     figures = {}
     for name in LATER:
         (views, levels), model = load(folder, name), fit_all(folder, name)[0].estimator_
-        figures[name] = measure_hints(model, model.transform(views), levels, seed=0)
+        vectors = model.transform(views)
+        figures[name] = np.mean([measure_hints(model, vectors, levels, s) for s in SEEDS], axis=0)
     header = ["no labels", "all levels", "finest level", "a tenth wrong", "classes without labels"]
     table = pd.DataFrame(figures, header).T
     table.loc["**mean**"] = table.mean()

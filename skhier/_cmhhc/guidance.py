@@ -6,7 +6,9 @@ from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 from scipy.special import expit, logit
 from sklearn.metrics import euclidean_distances
+from sklearn.preprocessing import normalize
 
+from .._neighbors import nearest_neighbors, neighbor_graph
 from .._tree.assemble import merge_along_gaps
 from .._tree.merges import LeafLayout, lay_out_leaves
 from .class_chances import Likeness, heed_labels, predict_classes, row_runs
@@ -18,7 +20,11 @@ _MOST_TAUGHT, _MOST_PAIRED = 1500, 400
 _MOST_LINKED = 3000
 # What closeness in the unguided tree counts for, beside one chance for each level. It orders the
 # rows within a class, and the classes among themselves, so it matters most beside a single level.
-_UNGUIDED = 0.4
+_UNGUIDED = 0.2
+# Chances that rest on few labels are unsure, so the unguided tree also counts as this many labels.
+_PRIOR_LABELS = 30
+# The share of a row's chances that its neighbours' replace, which evens out its own noise.
+_BORROWED, _N_NEIGHBORS = 0.3, 10
 # Higher chances count as equal, or a class's own subgroups would be sorted by how sure they are.
 _SURE = 0.85
 # Labels are counted among as many neighbours as hold this many on average. A row is guided in full
@@ -38,14 +44,19 @@ def guide_tree(
     """
     levels = [classes for classes in known if classes.max() >= 0]
     likeness = Likeness.of(children, vectors)
-    linked = _choose_linked(np.max(levels, axis=0) >= 0, rng)
+    is_labelled = np.max(levels, axis=0) >= 0
+    linked = _choose_linked(is_labelled, rng)
+    near = nearest_neighbors(vectors[linked], min(_N_NEIGHBORS, len(linked) - 1))[0]
+    borrowing = _BORROWED * normalize(neighbor_graph(near), "l1")
     closeness, cosines = likeness.compare(linked, linked)
-    similarity, chances = _UNGUIDED / len(levels) ** 2 * closeness, []
+    prior = _UNGUIDED / len(levels) ** 2 + _PRIOR_LABELS * len(levels) / int(is_labelled.sum())
+    similarity, chances = prior * closeness, []
     for classes in levels:
         labelled = rng.permutation(np.flatnonzero(classes >= 0))
         predicted = predict_classes(likeness, classes, labelled[:_MOST_TAUGHT], linked)
         chances.append(heed_labels(predicted, classes))
-        shared, has_label = _share_class(chances[-1][linked]), classes[linked] >= 0
+        evened = (1 - _BORROWED) * predicted[linked] + borrowing @ predicted[linked]
+        shared, has_label = _share_class(heed_labels(evened, classes[linked])), classes[linked] >= 0
         evidence = closeness, cosines, _log_odds(shared)
         plain, guided = (
             expit(w[0] + sum(map(np.multiply, w[1:], evidence)))

@@ -11,6 +11,7 @@ from .._tree.across import sum_across
 from .._tree.assemble import raise_to_children
 from .._tree.coarsening import coarsen
 from .._tree.merges import reorder_merges, sum_from_root
+from .graph import measure_noise
 
 # The top of the tree is exact over one cluster for this many rows, within these numbers of
 # clusters. More clusters cost cubic time and gain little.
@@ -18,9 +19,7 @@ _ROWS_A_CLUSTER, _DENSE_CLUSTERS = 4, (600, 1000)
 # The chance that the walk goes on, as in Iscen et al. (2017). Lower looks only at nearby rows, and
 # higher lets a few stray edges join whole classes.
 _ALPHA = 0.99
-# Rows count as wholly noisy once neighbours are this far apart, in mean squared distances between
-# any two rows. The two weights below shrink with less noise, or they would cut through curves.
-_FULL_NOISE = 0.1
+# The two weights below are those of noisy rows. They shrink with the noise, lest they cut a curve.
 # This share of the graph's weight is spread over all pairs by max(0, cos)^3, so that a walk can
 # reach every row.
 _FAR_SHARE = 0.002
@@ -58,7 +57,7 @@ def manifold_linkage(graph: sparse.csr_array, vectors: np.ndarray) -> Linkage:
     sizes, edges = np.bincount(coarse.cluster_of), coarse.graph.toarray().astype(np.float64)
     means = averaging_matrix(coarse.cluster_of) @ vectors
     cosines, shares = means @ means.T, sizes / n
-    noise = _measure_noise(graph, vectors, shares @ cosines @ shares)
+    noise = measure_noise(graph, vectors)
     far = cosines.clip(0) * cosines**2 * np.outer(sizes, sizes) + 1e-9
     np.fill_diagonal(far, 0)
     affinity = edges + far * (noise * _FAR_SHARE * edges.sum() / far.sum())
@@ -116,14 +115,6 @@ def _invert(matrix: np.ndarray) -> np.ndarray:
     """Invert a positive definite matrix, in a third of the time that a general one takes."""
     upper = np.triu(linalg.lapack.dpotri(linalg.cholesky(matrix))[0])
     return upper + np.triu(upper, 1).T
-
-
-def _measure_noise(graph: sparse.csr_array, vectors: np.ndarray, mean_cosine: float) -> float:
-    """Return about 0 for rows along a thin curve, and up to 1 where even neighbours lie apart."""
-    rows = np.arange(0, len(vectors), 1 + len(vectors) // 5000)
-    near = np.einsum("ij,ij->", vectors[rows], graph[rows] @ vectors, dtype=np.float64)
-    ratio = (1 - near / graph[rows].sum()) / max(1 - mean_cosine, 1e-9)
-    return float(np.clip(ratio / _FULL_NOISE, 1e-3, 1))
 
 
 def _standardise(values: np.ndarray, shares: np.ndarray) -> np.ndarray:

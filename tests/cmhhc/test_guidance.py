@@ -49,6 +49,18 @@ def test_labels_that_mean_nothing_leave_the_other_rows_in_their_blobs(n_labels):
     assert dendrogram_purity_score(others, guide(X, known)) > 0.95
 
 
+def test_a_few_labels_of_many_classes_do_not_spoil_the_tree():
+    gains = []
+    for rng in map(np.random.default_rng, range(5)):
+        levels = np.arange(400)[:, None] // [40, 8]
+        X = sum(rng.normal(size=(50, 30))[classes] for classes in levels.T)
+        X = (X + 1.5 * rng.normal(size=X.shape)).astype(np.float32)
+        given = rng.random((400, 1)) < 0.05
+        trees = unguided(X), guide(X, np.where(given, levels, -1))
+        gains.append(np.diff([dendrogram_purity_score(levels, tree) for tree in trees]))
+    assert np.mean(gains) > -0.01
+
+
 def test_a_labelled_row_is_predicted_without_its_own_label():
     X, levels, given = crossed_blobs()
     classes, taught = np.where(given, levels[:, 1], -1), np.flatnonzero(given)

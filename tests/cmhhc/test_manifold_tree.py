@@ -77,9 +77,13 @@ def test_a_graph_of_many_pieces_is_joined_by_their_means():
     assert dendrogram_purity_score(y, as_dendrogram(manifold_linkage(pairs, rows).children)) > 0.99
 
 
-def test_smoothing_adds_the_mean_of_the_neighbours_by_their_copies(vectors):
+@pytest.mark.parametrize("width", [2, 4, 30])
+def test_smoothing_adds_the_mean_of_the_neighbours_by_their_copies_and_noise(width):
+    vectors = normalize(np.random.default_rng(0).normal(size=(300, width))).astype(np.float32)
     neighbors, copies = neighbors_of(vectors, 6), np.arange(300, dtype=np.float32) % 3 + 1
-    step = normalize(naive_graph(neighbors), "l1") + np.eye(300)
+    squares, graph = cdist(vectors, vectors, "sqeuclidean"), naive_graph(neighbors)
+    noise = min(10 * np.average(squares, weights=graph) / squares.mean(), 1)
+    step = noise * normalize(graph, "l1") + np.eye(300)
     found = smooth(vectors, neighbor_graph(neighbors), copies)
     np.testing.assert_allclose(found, normalize(step * copies @ vectors), atol=1e-5)
 
@@ -132,7 +136,8 @@ def test_private_groups_that_mix_with_shared_components_stay_muted():
     assert dendrogram_purity_score(levels[:, -1], CMHHC(random_state=0).fit(views)) > 0.97
 
 
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("n_rows", [600, 1500, 12_000])
-def test_thin_curves_are_not_broken_up(n_rows):
-    X, y = make_moons(n_rows, noise=0.05, random_state=0)
+def test_thin_curves_are_not_broken_up(n_rows, seed):
+    X, y = make_moons(n_rows, noise=0.05, random_state=seed)
     assert dendrogram_purity_score(y, CMHHC(random_state=0).fit(X)) > 0.99
