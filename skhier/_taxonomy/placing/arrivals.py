@@ -134,8 +134,19 @@ def _judge(
         if len(rows) < n + m:
             voters = np.union1d(placer.rows, np.flatnonzero(labels[:n] >= len(groups.finest)))
             rows, compared = np.append(voters, n + np.arange(m)), np.vstack([points[voters], new])
-        labels[rows] = spread_groups(compared, labels[rows], rows >= n, chains)
+        is_young = np.pad(_mark_young(placer, groups), (0, len(parents)), constant_values=True)
+        # A recent row may be of a kind that was noticed after it came, so its vote is found anew.
+        is_open = np.pad(is_recent, (0, m))[rows] & ~is_young[labels[rows]] & is_young.any()
+        votes = np.where(is_open, -1, labels[rows])
+        found = spread_groups(compared, votes, rows >= n, chains, is_young)
+        labels[rows[~is_open]] = found[~is_open]
     return labels, np.array(parents, np.intp)
+
+
+def _mark_young(placer: Placer, groups: Groups) -> np.ndarray:
+    """Mark the finest groups of which most rows are not settled yet."""
+    sizes = np.bincount(groups.labels)
+    return 2 * np.bincount(groups.labels[placer.n_settled :], minlength=len(sizes)) > sizes
 
 
 def _lose_columns(projection: Projection, views: Views) -> bool:

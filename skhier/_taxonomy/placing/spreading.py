@@ -19,16 +19,22 @@ _SHARPNESS = 1.5
 # What the groups' means count for beside the neighbours, and the temperature of their softmax, in
 # deviations of the cosines. They help in noisy data, and cut through curved groups.
 _MEANS_SAY, _TEMPERATURE = 0.3, 0.25
+# A young group is only the core of its kind, so its chances count this many times.
+_YOUNG_ODDS = 2.0
 
 
 def spread_groups(
-    points: np.ndarray, labels: np.ndarray, is_new: np.ndarray, chains: np.ndarray
+    points: np.ndarray,
+    labels: np.ndarray,
+    is_new: np.ndarray,
+    chains: np.ndarray,
+    is_young: np.ndarray,
 ) -> np.ndarray:
     """Return ``labels``, with a finest group in place of each -1.
 
     This is label propagation (Zhu and Ghahramani, 2002), in a metric that shrinks the directions
     in which the groups' own rows differ. A group's votes are weighed by how common it is among the
-    rows that are ``is_new``, or a young group would lose its fringe to the old ones.
+    rows that are ``is_new``, or a group that ``is_young`` would lose its fringe to the old ones.
     """
     known, free, labels = np.flatnonzero(labels >= 0), np.flatnonzero(labels < 0), labels.copy()
     own = np.unique(labels[known], return_inverse=True)[1]
@@ -39,6 +45,7 @@ def spread_groups(
         vectors = to_sphere((points[rows] - mean) @ whitening)
         chances = _propagate(vectors, labels[known], is_new[rows], len(chains))
         chances += _MEANS_SAY * _ask_means(vectors, labels[known], len(chains))
+        chances.data[is_young[chances.indices]] *= _YOUNG_ODDS
         labels[free[run]] = _choose_by_level(chances, chains)
     return labels
 
