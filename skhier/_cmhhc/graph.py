@@ -9,9 +9,8 @@ from .._reduction.components import unit
 
 # Up to this many rows, a CPU finds the neighbours sooner than torch is imported.
 _FEW_ROWS = 20_000
-# Rows count as wholly noisy once neighbours are this far apart, in mean squared distances between
-# any two rows.
-_FULL_NOISE = 0.1
+# Rows with less noise than this lie along thin curves, and are smoothed that much less.
+_SMOOTHED_NOISE = 0.03
 
 
 def link_neighbors(
@@ -35,11 +34,10 @@ def search_neighbors(
 
 
 def measure_noise(graph: sparse.csr_array, vectors: np.ndarray) -> float:
-    """Return about 0 for rows along a thin curve, and up to 1 where even neighbours lie apart."""
+    """Return the mean squared distance between neighbours, over that between any two rows."""
     rows, mean = np.arange(0, len(vectors), 1 + len(vectors) // 5000), vectors.mean(axis=0)
     near = np.einsum("ij,ij->", vectors[rows], graph[rows] @ vectors, dtype=np.float64)
-    ratio = (1 - near / graph[rows].sum()) / max(1 - mean @ mean, 1e-9)
-    return float(np.clip(ratio / _FULL_NOISE, 1e-3, 1))
+    return float((1 - near / graph[rows].sum()) / max(1 - mean @ mean, 1e-9))
 
 
 def smooth(vectors: np.ndarray, graph: sparse.csr_array, copies: np.ndarray) -> np.ndarray:
@@ -49,6 +47,6 @@ def smooth(vectors: np.ndarray, graph: sparse.csr_array, copies: np.ndarray) -> 
     would only gather in clumps and tear a thin curve. A row counts as often as it has ``copies``,
     so rare variants move towards the common pattern, and not the reverse.
     """
-    step = measure_noise(graph, vectors) * normalize(graph, "l1")
+    step = min(measure_noise(graph, vectors) / _SMOOTHED_NOISE, 1) * normalize(graph, "l1")
     step += sparse.eye_array(len(vectors), dtype=np.float32)
     return unit(step @ (vectors * copies[:, None]))

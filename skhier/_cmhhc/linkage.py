@@ -19,7 +19,9 @@ _ROWS_A_CLUSTER, _DENSE_CLUSTERS = 4, (600, 1000)
 # The chance that the walk goes on, as in Iscen et al. (2017). Lower looks only at nearby rows, and
 # higher lets a few stray edges join whole classes.
 _ALPHA = 0.99
-# The two weights below are those of noisy rows. They shrink with the noise, lest they cut a curve.
+# Rows count as wholly noisy once neighbours are this far apart, in mean squared distances between
+# any two rows. The two weights below shrink with less noise, or they would cut through curves.
+_FULL_NOISE = 0.1
 # This share of the graph's weight is spread over all pairs by max(0, cos)^3, so that a walk can
 # reach every row.
 _FAR_SHARE = 0.002
@@ -57,7 +59,7 @@ def manifold_linkage(graph: sparse.csr_array, vectors: np.ndarray) -> Linkage:
     sizes, edges = np.bincount(coarse.cluster_of), coarse.graph.toarray().astype(np.float64)
     means = averaging_matrix(coarse.cluster_of) @ vectors
     cosines, shares = means @ means.T, sizes / n
-    noise = measure_noise(graph, vectors)
+    noise = float(np.clip(measure_noise(graph, vectors) / _FULL_NOISE, 1e-3, 1))
     far = cosines.clip(0) * cosines**2 * np.outer(sizes, sizes) + 1e-9
     np.fill_diagonal(far, 0)
     affinity = edges + far * (noise * _FAR_SHARE * edges.sum() / far.sum())

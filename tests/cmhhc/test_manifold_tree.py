@@ -77,12 +77,12 @@ def test_a_graph_of_many_pieces_is_joined_by_their_means():
     assert dendrogram_purity_score(y, as_dendrogram(manifold_linkage(pairs, rows).children)) > 0.99
 
 
-@pytest.mark.parametrize("width", [2, 4, 30])
+@pytest.mark.parametrize("width", [2, 3, 30])
 def test_smoothing_adds_the_mean_of_the_neighbours_by_their_copies_and_noise(width):
     vectors = normalize(np.random.default_rng(0).normal(size=(300, width))).astype(np.float32)
     neighbors, copies = neighbors_of(vectors, 6), np.arange(300, dtype=np.float32) % 3 + 1
     squares, graph = cdist(vectors, vectors, "sqeuclidean"), naive_graph(neighbors)
-    noise = min(10 * np.average(squares, weights=graph) / squares.mean(), 1)
+    noise = min(np.average(squares, weights=graph) / squares.mean() / 0.03, 1)
     step = noise * normalize(graph, "l1") + np.eye(300)
     found = smooth(vectors, neighbor_graph(neighbors), copies)
     np.testing.assert_allclose(found, normalize(step * copies @ vectors), atol=1e-5)

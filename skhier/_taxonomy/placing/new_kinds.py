@@ -81,7 +81,7 @@ def _scan_branches(
         if contrast > _FAR:
             stands_out = not (has_drifted and _are_missed(members, homes, is_new))
         else:
-            share = max(shares[node], _share_around(smoothed, rows, is_new))
+            share = max(shares[node], _share_around(smoothed, rows, is_new, kinds >= 0))
             is_clear = _weigh(len(members), len(rows), share) > bar * (1 + (contrast < _APART))
             stands_out = is_clear and not (has_drifted or _are_missed(members, homes, is_new))
         if not stands_out or _was_there(points, rows, labels):
@@ -101,11 +101,13 @@ def _weigh(
     return 2 * (n_new * np.log(expected / share) + (size - n_new) * np.log(_STRAY_SHARE))
 
 
-def _share_around(vectors: np.ndarray, rows: np.ndarray, is_new: np.ndarray) -> float:
-    """Return the share of new rows among those around a branch, less a standard error."""
-    closeness = vectors @ vectors[rows].mean(axis=0)
-    closeness[rows] = -np.inf
-    around = np.argsort(-closeness)[: min(len(rows) + _N_AROUND, len(vectors) - len(rows))]
+def _share_around(
+    vectors: np.ndarray, rows: np.ndarray, is_new: np.ndarray, has_kind: np.ndarray
+) -> float:
+    """Return the share of new rows around a branch, other kinds aside, less a standard error."""
+    others = np.setdiff1d(np.flatnonzero(~has_kind), rows, assume_unique=True)
+    closeness = (vectors @ vectors[rows].mean(axis=0))[others]
+    around = others[np.argsort(-closeness)[: len(rows) + _N_AROUND]]
     share = is_new[around].sum() / (len(around) + 1)
     return float(share - np.sqrt(share * (1 - share) / (len(around) + 1)))
 
