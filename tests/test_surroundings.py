@@ -96,6 +96,13 @@ def test_torch_settings_neither_change_a_fit_nor_are_changed(kind, caller):
     assert torch_state() == default
 
 
+def test_training_in_bfloat16_sees_its_own_steps_inside_a_callers_autocast(monkeypatch):
+    monkeypatch.setattr("skhier._cmhhc.torch.descent.has_native_bfloat16", lambda device: True)
+    expected = outcome("CMHHC")
+    with CALLERS["autocast"]():
+        assert outcome("CMHHC") == expected
+
+
 def test_the_last_of_overlapping_threads_restores_the_settings():
     inside, first_has_left, seen = threading.Event(), threading.Event(), []
 

@@ -80,7 +80,8 @@ def _has_levelled_off(curves: Tensor, window: int) -> bool:
 
 def mixed_precision(device: torch.device) -> torch.autocast:
     """Multiply in bfloat16 on a CPU that does so natively. Emulated, it is far slower."""
-    return torch.autocast("cpu", torch.bfloat16, enabled=has_native_bfloat16(device))
+    # Inside a caller's own autocast, the cache would keep the weights of the first step.
+    return torch.autocast("cpu", torch.bfloat16, has_native_bfloat16(device), cache_enabled=False)
 
 
 class _RecordedStep:
