@@ -73,9 +73,10 @@ def measure(folder, name, stage):
         return np.nan
     stages, parameters = (Stages(), change(views)) if callable(change) else (change, {})
     rows = np.sort(np.random.default_rng(0).permutation(len(y))[:N_ROWS])
+    routes = {"fast": FAST._replace(run=partial(run_stages, stages))}
 
     class Ablated(CMHHC):
-        _routes = {"fast": FAST._replace(run=partial(run_stages, stages))}  # noqa: RUF012
+        _routes = routes
 
     model = Ablated(random_state=0, device="cpu", memory=CACHE, **parameters)
     return purity(y[rows], model.fit([view[rows] for view in views]).dendrogram_)
