@@ -6,7 +6,7 @@ import numpy as np
 from harness import parse_arguments, write_table
 from hierarchies import load
 from measures import CHOOSING, N_ROWS, REPORTING, SETS
-from suite import CACHE, PAPER_SETS, over_grid, purity, remember
+from suite import PAPER_SETS, over_grid, purity, remember
 
 from skhier import CMHHC
 from skhier._cmhhc.fast import FAST, Stages, run_stages
@@ -78,7 +78,7 @@ def measure(folder, name, stage):
     class Ablated(CMHHC):
         _routes = routes
 
-    model = Ablated(random_state=0, device="cpu", memory=CACHE, **parameters)
+    model = Ablated(random_state=0, device="cpu", **parameters)
     return purity(y[rows], model.fit([view[rows] for view in views]).dendrogram_)
 
 
