@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from harness import parse_arguments, write_table
+from harness import SEEDS, parse_arguments, write_table
 from measures import CHOOSING, REPORTING, SETS, level_ami, peer_components
 from partial_fits import FOUND, fit_all, fit_half, in_cpu_seconds, list_classes, load, match
 from sklearn.metrics import roc_auc_score
@@ -17,7 +17,6 @@ from suite import grid_array, over_grid, remember
 from skhier import Taxonomy
 
 N_PARTS = 5
-SPLITS = (0, 1, 2)
 MERGING_SIMILARITY = 0.7  # the default of BERTopic's merge_models
 
 
@@ -93,7 +92,7 @@ def write_sets(name, table, formats, summed=()):
 
 
 def updates(folder):
-    runs = pd.DataFrame(over_grid(partial(measure_updates, folder), SETS, SPLITS)).T.astype(float)
+    runs = pd.DataFrame(over_grid(partial(measure_updates, folder), SETS, SEEDS)).T.astype(float)
     summed = runs.columns[3:9]
     table = runs.groupby(level=0, sort=False).agg(
         {c: "sum" if c in summed else "mean" for c in runs}

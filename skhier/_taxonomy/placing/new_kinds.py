@@ -29,7 +29,7 @@ _FEWEST_EARLIER, _INNER_SHARE, _MANY = 3, 0.3, 0.1
 # each other. Below the first factor it needs twice the evidence. Below the second, it may be a
 # known group that was measured a little differently.
 _N_CLOSEST, _APART, _FAR = 4, 1.07, 1.5
-_EVIDENCE_IF_FAR = 0.75  # the share of it that suffices above the second factor
+_EVIDENCE_IF_FAR = 0.75  # the share of the evidence that suffices above the second factor
 _N_AROUND = 30  # the fewest rows around a branch that say how common new rows are there
 
 
@@ -70,9 +70,8 @@ def _scan_branches(
     has_drifted = _have_all_drifted(nearest, homes, is_new)
     bar = min_evidence + 2 * np.log(max(len(new) / _ROWS_A_TEST, 1))
     shares, is_open = np.full(len(counts), max(is_new.mean(), _STRAY_SHARE)), counts >= min_size
-    while (
-        evidence := is_open * _weigh(counts, layout.sizes, shares)
-    ).max() > _EVIDENCE_IF_FAR * bar:
+    far_bar = _EVIDENCE_IF_FAR * bar
+    while (evidence := is_open * _weigh(counts, layout.sizes, shares)).max() > far_bar:
         node = evidence.argmax()
         rows = layout.order[starts[node] : stops[node]]
         is_below = (starts >= starts[node]) & (stops <= stops[node])
@@ -81,10 +80,10 @@ def _scan_branches(
         contrast = _measure_contrast(
             points[sample_rows(members, 100)], points[new], points[earlier]
         )
-        if contrast <= _FAR and evidence[node] <= bar:
-            continue
         if contrast > _FAR:
             stands_out = not (has_drifted and _are_missed(members, homes, is_new))
+        elif evidence[node] <= bar:
+            continue
         else:
             share = max(shares[node], _share_around(smoothed, rows, is_new, kinds >= 0))
             is_clear = _weigh(len(members), len(rows), share) > bar * (1 + (contrast < _APART))
