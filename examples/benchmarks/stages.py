@@ -42,7 +42,7 @@ def unchanged(first, *_):
 def cosine_linkage(graph, vectors):
     """Plain average linkage, over as many clusters as the manifold linkage has."""
     n = len(vectors)
-    coarse = coarsen(graph, int(np.clip(n // 4, 600, 1000)))
+    coarse = coarsen(graph, 800)
     means = averaging_matrix(coarse.cluster_of) @ vectors
     top = average_linkage(means @ means.T, np.bincount(coarse.cluster_of))
     nodes = np.append(coarse.nodes, np.arange(n + len(coarse.children), 2 * n - 1))
@@ -59,27 +59,32 @@ WITHOUT = {
     "doubting of narrow views and codes": Stages(trust_components=trust_all),
     "learned metric": Stages(learn_metric=only_centre),
     "prototypes": Stages(pull_to_prototypes=unchanged),
-    "smoothing": Stages(smooth=unchanged),
     "manifold similarity": Stages(manifold_linkage=cosine_linkage),
     "joining of separated clusters": Stages(join_separated=unchanged),
 }
 
 
+def load_some(folder, name):
+    """A set's views and labels, on no more rows than the taxonomies have."""
+    views, y = load(folder, name)
+    rows = np.sort(np.random.default_rng(0).permutation(len(y))[:N_ROWS])
+    return [view[rows] for view in views], y[rows]
+
+
 @remember
 def measure(folder, name, stage):
     """The purity of seed 0 without the stage, if any, or NaN if the set has no use for it."""
-    (views, y), change = load(folder, name), WITHOUT.get(stage, Stages())
+    (views, y), change = load_some(folder, name), WITHOUT.get(stage, Stages())
     if len(views) == 1 and (callable(change) or {mute_nothing, trust_all} & set(change)):
         return np.nan
     stages, parameters = (Stages(), change(views)) if callable(change) else (change, {})
-    rows = np.sort(np.random.default_rng(0).permutation(len(y))[:N_ROWS])
     routes = {"fast": FAST._replace(run=partial(run_stages, stages))}
 
     class Ablated(CMHHC):
         _routes = routes
 
     model = Ablated(random_state=0, device="cpu", **parameters)
-    return purity(y[rows], model.fit([view[rows] for view in views]).dendrogram_)
+    return purity(y, model.fit(views))
 
 
 def ablations(folder):

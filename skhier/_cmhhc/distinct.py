@@ -22,10 +22,6 @@ class DistinctRows:
         """Up to ``most`` distinct rows in a shuffled but fixed order, which a cache can match."""
         return np.random.default_rng(0).permutation(self.rows)[:most]
 
-    def count_copies(self) -> np.ndarray:
-        """How often each distinct row occurs."""
-        return np.bincount(self.place_of)[self.place_of[self.rows]].astype(np.float32)
-
     def select(self, values: np.ndarray) -> np.ndarray:
         """From one value per row to one per distinct row."""
         return values if self.all_rows else values[self.rows]

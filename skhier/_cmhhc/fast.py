@@ -14,7 +14,7 @@ from .._tree.assemble import SortedMerges, sort_merges
 from .._tree.heights import mean_dissimilarity
 from .embedding import plain_points
 from .fusion import fuse_views
-from .graph import link_neighbors, smooth
+from .graph import link_neighbors
 from .guidance import guide_tree
 from .idle import trust_components
 from .judgments import embed_judgments
@@ -35,9 +35,6 @@ from .route import (
 from .separation import join_separated, order_merges
 from .structure import mute_private_components, weigh_components
 
-# Smoothing takes a second search for neighbours, which more rows than this do not repay.
-_MOST_SMOOTHED_ROWS = 10_000
-
 _IMPLIED = {
     "loss_weights": (0, 1, 1),
     "pretrain_steps": 0,
@@ -55,7 +52,6 @@ class Stages(NamedTuple):
     trust_components: Callable[..., np.ndarray] = trust_components
     learn_metric: Callable[..., tuple[np.ndarray, np.ndarray]] = learn_metric
     pull_to_prototypes: Callable[..., np.ndarray] = pull_to_prototypes
-    smooth: Callable[..., np.ndarray] = smooth
     manifold_linkage: Callable[..., Linkage] = manifold_linkage
     join_separated: Callable[..., Linkage] = join_separated
 
@@ -119,15 +115,12 @@ def _link(
     rng: np.random.Generator,
 ) -> SortedMerges:
     """Link the distinct rows: near ones by their vectors, and whole branches by their points."""
-    link = partial(link_neighbors, k=settings.k_pos, rng=rng, device=settings.device)
     linked = stages.pull_to_prototypes(vectors, settings.k_neg, rng)
     if rows.judgments is not None:
         points = embed_judgments(linked, rows.judgments)
         linked = vectors = to_sphere(points)
     with announce("Finding neighbours", settings.verbose):
-        if len(linked) <= _MOST_SMOOTHED_ROWS:
-            linked = stages.smooth(linked, link(linked), rows.distinct.count_copies())
-        graph = link(linked)
+        graph = link_neighbors(linked, settings.k_pos, rng, settings.device)
     with announce("Linking", settings.verbose):
         linkage = stages.manifold_linkage(graph, linked)
         children, n_separated = stages.join_separated(linkage, points)

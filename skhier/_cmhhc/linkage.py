@@ -11,20 +11,17 @@ from .._tree.across import sum_across
 from .._tree.assemble import raise_to_children
 from .._tree.coarsening import coarsen
 from .._tree.merges import reorder_merges, sum_from_root
-from .graph import measure_noise
 
-# The top of the tree is exact over one cluster for this many rows, within these numbers of
-# clusters. More clusters cost cubic time and gain little.
-_ROWS_A_CLUSTER, _DENSE_CLUSTERS = 4, (600, 1000)
-# The chance that the walk goes on, as in Iscen et al. (2017). Lower looks only at nearby rows, and
-# higher lets a few stray edges join whole classes.
-_ALPHA = 0.99
+# The top of the tree is exact over this many clusters. More cost cubic time and gain little.
+_N_CLUSTERS = 800
+# The chance that the walk stops at each step, as in Iscen et al. (2017). Higher looks only at nearby
+# rows, and lower lets a few stray edges join whole classes.
+_STOPPING = 0.01
 # Rows count as wholly noisy once neighbours are this far apart, in mean squared distances between
-# any two rows. The two weights below shrink with less noise, or they would cut through curves.
+# any two rows. The two corrections for noise shrink below that, or they would cut through curves.
 _FULL_NOISE = 0.1
-# This share of the graph's weight is spread over all pairs by max(0, cos)^3, so that a walk can
-# reach every row.
-_FAR_SHARE = 0.002
+# This share of the graph's weight is spread over all pairs, so that a walk can reach every row.
+_FAR_SHARE = 1e-5
 # What the cosine counts for beside the walk, both in standard scores. Higher helps broad classes.
 _COSINE_WEIGHT = 0.5
 # A merge joins separated clusters if it has at most this share of the edges that cross the firmest
@@ -47,7 +44,7 @@ def manifold_linkage(graph: sparse.csr_array, vectors: np.ndarray) -> Linkage:
     al. (2003, https://proceedings.neurips.cc/paper/2447-ranking-on-data-manifolds) without the
     degrees' bias. Among noisy rows it is unsure, so there the cosine is added to its logarithm, and
     each row's mean is subtracted, which keeps rows that resemble everything from drawing classes
-    together. The graph is first coarsened to at most 1,000 clusters, so the time is linear.
+    together. The graph is first coarsened to at most 800 clusters, so the time is linear.
     """
 
     def link_means(cluster_of: np.ndarray) -> sparse.csr_array:
@@ -55,17 +52,15 @@ def manifold_linkage(graph: sparse.csr_array, vectors: np.ndarray) -> Linkage:
         return neighbor_graph(nearest_neighbors(means, min(5, len(means) - 1))[0]) * 1e-3
 
     n = len(vectors)
-    coarse = coarsen(graph, int(np.clip(n // _ROWS_A_CLUSTER, *_DENSE_CLUSTERS)), link_means)
+    coarse = coarsen(graph, _N_CLUSTERS, link_means)
     sizes, edges = np.bincount(coarse.cluster_of), coarse.graph.toarray().astype(np.float64)
     means = averaging_matrix(coarse.cluster_of) @ vectors
-    cosines, shares = means @ means.T, sizes / n
-    noise = float(np.clip(measure_noise(graph, vectors) / _FULL_NOISE, 1e-3, 1))
-    far = cosines.clip(0) * cosines**2 * np.outer(sizes, sizes) + 1e-9
-    np.fill_diagonal(far, 0)
-    affinity = edges + far * (noise * _FAR_SHARE * edges.sum() / far.sum())
-    visits = _invert(np.diag(affinity.sum(axis=1)) - _ALPHA * affinity)
-    similarity = _standardise(np.log(visits.clip(1e-30)), shares)
-    similarity += noise * _COSINE_WEIGHT * _standardise(cosines, shares)
+    shares = sizes / n
+    affinity = edges + _FAR_SHARE * edges.sum() * np.outer(shares, shares)
+    visits = _invert(np.diag(affinity.sum(axis=1)) - (1 - _STOPPING) * affinity)
+    noise = np.clip(_measure_noise(graph, vectors, shares @ means) / _FULL_NOISE, 1e-3, 1)
+    similarity = _standardise(np.log(visits), shares)
+    similarity += noise * _COSINE_WEIGHT * _standardise(means @ means.T, shares)
     usual = noise * similarity @ shares
     top = average_linkage(similarity - usual - usual[:, None], sizes)
 
@@ -111,6 +106,13 @@ def average_linkage(similarity: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         similarity[a], similarity[:, a], similarity[:, b] = merged, merged, -np.inf
         sizes[a], nodes[a], nodes[b] = sizes[a] + sizes[b], m + row, -1
     return reorder_merges(children, np.argsort(-values[m:], kind="stable"))
+
+
+def _measure_noise(graph: sparse.csr_array, vectors: np.ndarray, mean: np.ndarray) -> float:
+    """Return the mean squared distance between neighbours, over that between any two rows."""
+    rows = np.arange(0, len(vectors), 1 + len(vectors) // 5000)
+    near = np.einsum("ij,ij->", vectors[rows], graph[rows] @ vectors, dtype=np.float64)
+    return float((1 - near / graph[rows].sum()) / max(1 - mean @ mean, 1e-9))
 
 
 def _invert(matrix: np.ndarray) -> np.ndarray:

@@ -27,10 +27,10 @@ def learn_metric(
     if not axes.size:
         return np.zeros((fused.shape[1], 1), np.float32), np.ones(1, np.float32)
     points = (fused - mean) @ axes
-    searched, width = points, min(fused.shape[1], max(_WIDTH, metric_size))
+    searched = points
     for _ in range(2):  # neighbours in the first metric are more often of one class
         pairs = weigh_positives(nearest_neighbors(searched, n_neighbors)[0])
-        whitening = whiten_pairs(points, pairs, width)
+        whitening = whiten_pairs(points, pairs)
         searched = to_sphere(points @ whitening)
     matrix, height = _narrow(points, whitening, metric_size)
     offset = np.append(-mean @ axes @ matrix, height)[:metric_size]
@@ -56,7 +56,7 @@ def weigh_positives(neighbors: np.ndarray) -> sparse.csr_array:
     return sparse.vstack(map_in_threads(weigh, gen_batches(len(neighbors), _ROWS_A_TASK)), "csr")
 
 
-def whiten_pairs(points: np.ndarray, pairs: sparse.csr_array, width: int) -> np.ndarray:
+def whiten_pairs(points: np.ndarray, pairs: sparse.csr_array) -> np.ndarray:
     """Return the linear map that shrinks the directions in which the weighted pairs differ.
 
     With P the covariance of their differences, the map is (P + ridge)^-1/2, as in relevant
@@ -65,7 +65,7 @@ def whiten_pairs(points: np.ndarray, pairs: sparse.csr_array, width: int) -> np.
     """
     degrees = pairs.sum(axis=0) + pairs.sum(axis=1)
     half = points.T @ (degrees[:, None] / 2 * points - pairs @ points)
-    return whiten(half + half.T, width)
+    return whiten(half + half.T)
 
 
 def _narrow(

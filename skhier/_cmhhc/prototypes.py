@@ -14,9 +14,8 @@ from .route import MOST_MINED_ROWS
 
 # The finest partition has this many times the groups of the coarsest. Higher suits more classes.
 _SPAN = 6.7
-# There are as many partitions as give about this many prototypes, within the bounds that follow. A
-# border that only one of them draws hardly counts, so fewer leave more to chance.
-_PROTOTYPES, _PARTITIONS = 300, (3, 12)
+# A border that only one partition draws hardly counts, so fewer leave more to chance.
+_N_PARTITIONS = 6
 # A smaller group's mean is too noisy to tell its rows anything.
 _FEWEST_ROWS = 10
 # Rounds of k-means. With fewer, the groups stay close to their random start.
@@ -63,9 +62,7 @@ def pull_to_prototypes(vectors: np.ndarray, k_neg: int, rng: np.random.Generator
 
 def _plan_partitions(n_rows: int, k_neg: int) -> list[slice]:
     """Return the numbers of each partition's groups, among those of all partitions."""
-    coarsest = n_rows / k_neg
-    n_partitions = int(np.clip(_PROTOTYPES / (coarsest * _SPAN**0.5), *_PARTITIONS))
-    counts = np.rint(np.geomspace(coarsest, coarsest * _SPAN, n_partitions))
+    counts = np.rint(n_rows / k_neg * np.geomspace(1, _SPAN, _N_PARTITIONS))
     counts = counts.clip(max=n_rows // _FEWEST_ROWS).astype(np.intp)
     return [slice(*ends) for ends in pairwise(np.cumsum([0, *counts[counts > 1]]))]
 

@@ -31,7 +31,7 @@ def join_separated(linkage: Linkage, points: np.ndarray) -> Linkage:
     """Take out far branches, and join all separated clusters by their mean squared distance.
 
     Only sets of clusters that stand well apart are kept, and within them the graph's order holds.
-    The time is O(n d + m^2 d) for m clusters, of which there are at most 1,500.
+    The time is O(n d + m^2 d) for m clusters, of which there are at most 1,300.
     """
     cluster_of = _find_clusters(linkage, points)
     sizes, layout = np.bincount(cluster_of), lay_out_leaves(linkage.children)

@@ -18,9 +18,6 @@ _FEWEST_SPLIT = 24
 _HALF_RELIABILITY = 0.15
 # Past so many components, those that are no more reliable than this are dropped, to save time.
 _ALWAYS_KEPT, _CHANCE_RELIABILITY = 64, 0.05
-# A view's weight is this power of its excess clustering. 0 gives equal weights, and higher
-# powers lean more on the view with the clearest groups.
-_VIEW_CONTRAST = 0.75
 # A component is private if the other views predict less than the first share of its variance, and
 # shared if they predict more than the second. A narrower gap mutes components more readily.
 _PRIVATE, _SHARED = 0.1, 0.4
@@ -118,7 +115,7 @@ def weigh_views(components: np.ndarray, present: np.ndarray, gains: np.ndarray) 
             for rows, has, gain in zip(components, present, gains, strict=True)
         ]
     ).clip(0.01)
-    return (excess / excess.max()) ** _VIEW_CONTRAST
+    return excess / excess.max()
 
 
 def excess_clustering(rows: np.ndarray) -> float:

@@ -2,6 +2,5 @@
 
 from .axes import principal_axes
 from .reducer import ViewReducer
-from .scatter import gram_matrix
 
-__all__ = ["ViewReducer", "gram_matrix", "principal_axes"]
+__all__ = ["ViewReducer", "principal_axes"]

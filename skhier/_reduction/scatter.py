@@ -24,7 +24,7 @@ _WIDEST_STORED = 3000
 Product = Callable[[np.ndarray], np.ndarray]
 
 
-def gram_matrix(rows: Matrix) -> np.ndarray:
+def _gram_matrix(rows: Matrix) -> np.ndarray:
     """Return the dot products between all rows, as a dense float64 array."""
     rows = for_products(rows)
     product = rows @ rows.T
@@ -33,7 +33,7 @@ def gram_matrix(rows: Matrix) -> np.ndarray:
 
 def scatter_matrix(rows: Matrix) -> np.ndarray:
     """Return the dot products between all columns, as a dense float64 array."""
-    return np.sum(map_in_threads(lambda part: gram_matrix(part.T), _split(rows)), axis=0)
+    return np.sum(map_in_threads(lambda part: _gram_matrix(part.T), _split(rows)), axis=0)
 
 
 def scatter_products(rows: Matrix, count: int) -> tuple[Product, Product]:
@@ -50,7 +50,7 @@ def scatter_products(rows: Matrix, count: int) -> tuple[Product, Product]:
     parts = _split(rows)
     return (
         lambda basis: _sum_over(parts, lambda part: part.T @ (part @ basis)),
-        lambda basis: _sum_over(parts, lambda part: gram_matrix((part @ basis).T)),
+        lambda basis: _sum_over(parts, lambda part: _gram_matrix((part @ basis).T)),
     )
 
 

@@ -7,20 +7,16 @@ from .components import unit
 # Points are lifted off the origin by this many deviations of a typical direction before they get
 # length 1. 0 compares them by angle alone, and a high value by Euclidean distance.
 _LIFT = 2.0
-# The ridge, in mean variances of the differences, and its largest share of their sum. A lower ridge
-# whitens more, which parts fine classes better and blurs the broad ones.
-_RIDGE, _LARGEST_RIDGE = 1.7, 0.04
+# The ridge, as a share of the differences' summed variance. A lower ridge whitens more, which parts
+# fine classes better and blurs the broad ones.
+_RIDGE = 0.01
 
 
-def whiten(scatter: np.ndarray, width: int | None = None) -> np.ndarray:
-    """Return (P + ridge)^-1/2, with P the scatter scaled to a trace of 1.
-
-    ``width`` is the number of columns before any that held only noise were dropped.
-    """
+def whiten(scatter: np.ndarray) -> np.ndarray:
+    """Return (P + ridge)^-1/2, with P the scatter scaled to a trace of 1."""
     variances, axes = np.linalg.eigh(scatter.astype(np.float64))
     variances = variances.clip(0) + 1e-12
-    ridge = min(_RIDGE / (width or len(variances)), _LARGEST_RIDGE)
-    return (axes / np.sqrt(variances / variances.sum() + ridge)).astype(np.float32)
+    return (axes / np.sqrt(variances / variances.sum() + _RIDGE)).astype(np.float32)
 
 
 def lift_height(variances: np.ndarray) -> float:

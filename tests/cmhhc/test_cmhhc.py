@@ -141,11 +141,11 @@ def test_with_memory_a_search_aligns_once_per_fold(views, tmp_path, monkeypatch,
 
 
 def test_with_memory_each_set_of_rows_is_searched_once_for_the_score(views, tmp_path, monkeypatch):
-    calls, link = [], cohesion._link_neighbors
+    calls, link = [], cohesion.neighbor_graph
     plain, cached = (quick(memory=memory).fit(views) for memory in (None, str(tmp_path)))
     parts = views[:80], views[80:], views[:80]
     expected = [plain.score(part) for part in parts]
-    monkeypatch.setattr(cohesion, "_link_neighbors", lambda v: calls.append(1) or link(v))
+    monkeypatch.setattr(cohesion, "neighbor_graph", lambda v: calls.append(1) or link(v))
     assert [cached.score(part) for part in parts] == expected
     assert len(calls) == 2
 

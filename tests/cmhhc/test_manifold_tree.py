@@ -10,7 +10,6 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import normalize
 
 from skhier import CMHHC, dendrogram_purity_score
-from skhier._cmhhc.graph import smooth
 from skhier._cmhhc.linkage import average_linkage, manifold_linkage
 from skhier._cmhhc.structure import excess_clustering, reliability
 from skhier._neighbors import neighbor_graph
@@ -39,10 +38,9 @@ def test_average_linkage_with_sizes_is_scipys_on_repeated_rows():
 
 def test_the_tree_is_average_linkage_on_the_manifold_similarity(vectors):
     neighbors = neighbors_of(vectors, 8)
-    graph, far = naive_graph(neighbors), (vectors @ vectors.T).clip(0) ** 3 * (1 - np.eye(300))
-    cosines = vectors.astype(float) @ vectors.T
+    graph, cosines = naive_graph(neighbors), vectors.astype(float) @ vectors.T
     noise = min(1, 10 * (1 - np.average(cosines, weights=graph)) / (1 - cosines.mean()))
-    graph += 0.002 * noise * graph.sum() * far / far.sum()
+    graph += 1e-5 * graph.mean()
     visits = np.linalg.inv(np.diag(graph.sum(axis=1)) - 0.99 * graph)
     similarity = zscore(np.log(visits), axis=None) + 0.5 * noise * zscore(cosines, axis=None)
     similarity -= noise * (similarity.mean(axis=0) + similarity.mean(axis=1, keepdims=True))
@@ -75,17 +73,6 @@ def test_a_graph_of_many_pieces_is_joined_by_their_means():
     rows = normalize(np.eye(4)[y] + 0.1 * rng.normal(size=(1600, 4))).astype(np.float32)
     pairs = neighbor_graph((np.arange(1600) ^ 1)[:, None])
     assert dendrogram_purity_score(y, as_dendrogram(manifold_linkage(pairs, rows).children)) > 0.99
-
-
-@pytest.mark.parametrize("width", [2, 3, 30])
-def test_smoothing_adds_the_mean_of_the_neighbours_by_their_copies_and_noise(width):
-    vectors = normalize(np.random.default_rng(0).normal(size=(300, width))).astype(np.float32)
-    neighbors, copies = neighbors_of(vectors, 6), np.arange(300, dtype=np.float32) % 3 + 1
-    squares, graph = cdist(vectors, vectors, "sqeuclidean"), naive_graph(neighbors)
-    noise = min(np.average(squares, weights=graph) / squares.mean() / 0.03, 1)
-    step = noise * normalize(graph, "l1") + np.eye(300)
-    found = smooth(vectors, neighbor_graph(neighbors), copies)
-    np.testing.assert_allclose(found, normalize(step * copies @ vectors), atol=1e-5)
 
 
 def test_noise_is_told_from_structure():

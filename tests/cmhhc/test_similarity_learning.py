@@ -31,8 +31,8 @@ def test_the_metric_whitens_the_differences_within_pairs():
     weights = rng.random((40, 40)) * (rng.random((40, 40)) < 0.2)
     differences = points[:, None] - points
     covariance = np.einsum("ij,ijk,ijl->kl", weights, differences, differences)
-    expected = np.linalg.inv(covariance / covariance.trace() + 0.04 * np.eye(5))
-    whitening = whiten_pairs(points, sparse.csr_array(weights), 5)
+    expected = np.linalg.inv(covariance / covariance.trace() + 0.01 * np.eye(5))
+    whitening = whiten_pairs(points, sparse.csr_array(weights))
     np.testing.assert_allclose(whitening @ whitening.T, expected, atol=1e-4)
 
 

@@ -52,7 +52,7 @@ def cohesion(views, tree):
 def test_cohesion_by_hand():
     # Each row has one neighbour: 0-1, 1-0, 2-1, 3-2. Walks of two steps join 0 with 2, by weights
     # 1/3 and 1/3, and 1 with 3, by 1/6 and 1/2.
-    views = Views([np.array([[1.0], [2], [4], [8]])])
+    views = Views([np.array([[-4.0], [-3], [-0.5], [6]])])
     chain = as_dendrogram([[0, 2], [4, 1], [5, 3]])
     assert cohesion(views, chain) == pytest.approx(1 - (np.sqrt(2 / 4) + 1) / 2)
 

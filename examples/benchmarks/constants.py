@@ -1,0 +1,104 @@
+"""What each constant of the default route decides: the change in purity at half and at double."""
+
+import ast
+import copy
+import inspect
+import sys
+from contextlib import ExitStack
+from importlib import import_module
+from unittest import mock
+
+import numpy as np
+from harness import parse_arguments, write_table
+from measures import CHOOSING
+from stages import load_some
+from suite import PAPER_SETS, over_grid, purity
+
+from skhier import CMHHC
+
+# The modules that each cached stage reads first, and last those of the stages that are not cached.
+MODULES = {
+    "_reduce": ["_reduction.scaling", "_reduction.components"],
+    "weigh_components": ["_cmhhc.structure", "_reduction.spheres"],
+    "fuse_views": [
+        *("_cmhhc.idle", "_cmhhc.agreement", "_cmhhc.fusion"),
+        *("_cmhhc.torch.networks", "_cmhhc.torch.minibatches", "_cmhhc.torch.descent"),
+    ],
+    "learn_metric": ["_cmhhc.metric"],
+    "link": ["_cmhhc.prototypes", "_tree.coarsening", "_cmhhc.linkage", "_cmhhc.separation"],
+}
+NOTICEABLE = 0.5
+
+
+class EarlierStages:
+    """A ``memory`` that recalls the stages before the changed one, from the unchanged fit."""
+
+    def __init__(self):
+        self.results, self.recalled = {}, []
+
+    def cache(self, function, ignore):
+        def call(key, stage, arguments):
+            if key[1] in self.recalled:
+                return copy.deepcopy(self.results[key[1]])
+            result = function(key, stage, arguments)
+            self.results.setdefault(key[1], copy.deepcopy(result))
+            return result
+
+        return call
+
+
+def constants_of(module):
+    """The names of the numbers, and pairs of bounds, that the module itself sets."""
+    module = import_module(f"skhier.{module}")
+    assignments = (n for n in ast.parse(inspect.getsource(module)).body if type(n) is ast.Assign)
+    names = (n.id for a in assignments for n in ast.walk(a.targets[0]) if type(n) is ast.Name)
+    values = {name: vars(module)[name] for name in names}
+    return {k: v for k, v in values.items() if np.issubdtype(np.asarray(v).dtype, np.number)}
+
+
+def changed(name, value, new):
+    """A context in which every module that holds this constant has the new value."""
+    stack = ExitStack()
+    for module in [m for title, m in sys.modules.items() if title.startswith("skhier.")]:
+        if vars(module).get(name) is value:
+            stack.enter_context(mock.patch.object(module, name, new))
+    return stack
+
+
+def measure(folder, name):
+    """The change in seed 0's purity for each constant and factor."""
+    (views, y), memory, found = load_some(folder, name), EarlierStages(), {}
+    model = CMHHC(random_state=0, device="cpu", memory=memory)
+    usual = purity(y, model.fit(views))
+    for stage, modules in MODULES.items():
+        for module in modules if len(views) > 1 or stage != "fuse_views" else ():
+            for constant, value in constants_of(module).items():
+                for factor in (0.5, 2):
+                    new = np.multiply(value, factor).astype(np.asarray(value).dtype).tolist()
+                    with changed(constant, value, new):
+                        found[module, constant, factor] = purity(y, model.fit(views)) - usual
+        memory.recalled.append(stage)
+    return found
+
+
+def sweep(folder):
+    runs = {key[1]: run for key, run in over_grid(measure, [folder], PAPER_SETS + CHOOSING).items()}
+    rows = []
+    for module in (module for modules in MODULES.values() for module in modules):
+        constants, matter = constants_of(module), []
+        for constant in constants:
+            means = [
+                np.mean([runs[name][key] for name in group if key in runs[name]])
+                for key in ((module, constant, 0.5), (module, constant, 2))
+                for group in (CHOOSING, PAPER_SETS)
+            ]
+            print(module, constant, np.round(means, 2))
+            if max(map(abs, means)) >= NOTICEABLE:
+                figures = "{:+.1f} / {:+.1f}, {:+.1f} / {:+.1f}".format(*means)
+                matter.append(f"`{constant.strip('_')}` {figures}")
+        rows.append([f"`{module.split('.')[-1]}.py`", len(constants), "; ".join(matter)])
+    write_table("trees-constants", ["file", "constants", "halved, doubled"], rows)
+
+
+if __name__ == "__main__":
+    sweep(parse_arguments(__doc__, ["sweep"]).data)
