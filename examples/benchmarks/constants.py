@@ -5,16 +5,21 @@ import copy
 import inspect
 import sys
 from contextlib import ExitStack
+from functools import partial
 from importlib import import_module
+from itertools import product
 from unittest import mock
 
+import joblib
 import numpy as np
 from harness import parse_arguments, write_table
 from measures import CHOOSING
 from stages import load_some
-from suite import PAPER_SETS, over_grid, purity
+from suite import PAPER_SETS, over_grid, purity, remember
 
 from skhier import CMHHC
+from skhier._cmhhc.torch import alignment
+from skhier._cmhhc.torch.alignment import align_views
 
 # The modules that each cached stage reads first, and last those of the stages that are not cached.
 MODULES = {
@@ -56,27 +61,38 @@ def constants_of(module):
     return {k: v for k, v in values.items() if np.issubdtype(np.asarray(v).dtype, np.number)}
 
 
-def changed(name, value, new):
-    """A context in which every module that holds this constant has the new value."""
-    stack = ExitStack()
-    for module in [m for title, m in sys.modules.items() if title.startswith("skhier.")]:
-        if vars(module).get(name) is value:
+def changed(owner, name, new):
+    """A context in which the constant has the new value, also in the modules that import it."""
+    stack, owner = ExitStack(), import_module(f"skhier.{owner}")
+    modules = [module for title, module in sys.modules.items() if title.startswith("skhier.")]
+    for module in [owner] if name.startswith("_") else modules:
+        if name in vars(module):
             stack.enter_context(mock.patch.object(module, name, new))
     return stack
 
 
+def align_once(trained, *arguments):
+    """Training takes most of the time, and most constants leave its input as it was."""
+    if (key := joblib.hash(arguments)) not in trained:
+        trained[key] = align_views(*arguments)
+    return trained[key]
+
+
+@remember
 def measure(folder, name):
     """The change in seed 0's purity for each constant and factor."""
     (views, y), memory, found = load_some(folder, name), EarlierStages(), {}
     model = CMHHC(random_state=0, device="cpu", memory=memory)
     usual = purity(y, model.fit(views))
+    alignment.align_views = partial(align_once, trained := {})
     for stage, modules in MODULES.items():
         for module in modules if len(views) > 1 or stage != "fuse_views" else ():
-            for constant, value in constants_of(module).items():
-                for factor in (0.5, 2):
-                    new = np.multiply(value, factor).astype(np.asarray(value).dtype).tolist()
-                    with changed(constant, value, new):
-                        found[module, constant, factor] = purity(y, model.fit(views)) - usual
+            for (constant, value), factor in product(constants_of(module).items(), (0.5, 2)):
+                if ".torch." in module:
+                    trained.clear()
+                new = np.multiply(value, factor).astype(np.asarray(value).dtype).tolist()
+                with changed(module, constant, new):
+                    found[module, constant, factor] = purity(y, model.fit(views)) - usual
         memory.recalled.append(stage)
     return found
 

@@ -39,7 +39,7 @@ def unchanged(first, *_):
     return first
 
 
-def cosine_linkage(graph, vectors):
+def cosine_linkage(graph, vectors, _):
     """Plain average linkage, over as many clusters as the manifold linkage has."""
     n = len(vectors)
     coarse = coarsen(graph, 800)

@@ -122,7 +122,7 @@ def _link(
     with announce("Finding neighbours", settings.verbose):
         graph = link_neighbors(linked, settings.k_pos, rng, settings.device)
     with announce("Linking", settings.verbose):
-        linkage = stages.manifold_linkage(graph, linked)
+        linkage = stages.manifold_linkage(graph, linked, points)
         children, n_separated = stages.join_separated(linkage, points)
     if rows.judgments is not None:  # they decide the top
         children, n_separated = rearrange_top(children, graph, points, rows.judgments), 0

@@ -9,13 +9,14 @@ from .._input.matrices import averaging_matrix
 from .._neighbors import nearest_neighbors, neighbor_graph
 from .._tree.across import sum_across
 from .._tree.assemble import raise_to_children
+from .._tree.branches import undo_merges
 from .._tree.coarsening import coarsen
 from .._tree.merges import reorder_merges, sum_from_root
 
 # The top of the tree is exact over this many clusters. More cost cubic time and gain little.
 _N_CLUSTERS = 800
-# The chance that the walk stops at each step, as in Iscen et al. (2017). Higher looks only at nearby
-# rows, and lower lets a few stray edges join whole classes.
+# The chance that the walk stops at each step, as in Iscen et al. (2017). Higher looks only at
+# nearby rows, and lower lets a few stray edges join whole classes.
 _STOPPING = 0.01
 # Rows count as wholly noisy once neighbours are this far apart, in mean squared distances between
 # any two rows. The two corrections for noise shrink below that, or they would cut through curves.
@@ -24,6 +25,8 @@ _FULL_NOISE = 0.1
 _FAR_SHARE = 1e-5
 # What the cosine counts for beside the walk, both in standard scores. Higher helps broad classes.
 _COSINE_WEIGHT = 0.5
+# So many top branches are joined again, with this weight on their plain distance beside the walk.
+_TOP_BRANCHES, _DISTANCE_WEIGHT = 4, 3.0
 # A merge joins separated clusters if it has at most this share of the edges that cross the firmest
 # merge inside either side. Higher breaks up a curve, where few edges cross any merge.
 _SEPARATED_SHARE = 0.35
@@ -36,7 +39,7 @@ class Linkage(NamedTuple):
     n_separated: int
 
 
-def manifold_linkage(graph: sparse.csr_array, vectors: np.ndarray) -> Linkage:
+def manifold_linkage(graph: sparse.csr_array, vectors: np.ndarray, points: np.ndarray) -> Linkage:
     """Link the rows by the mean similarity between their branches.
 
     With A the graph and D its degrees, (D - alpha A)^-1 is how often a random walk from one row
@@ -44,7 +47,9 @@ def manifold_linkage(graph: sparse.csr_array, vectors: np.ndarray) -> Linkage:
     al. (2003, https://proceedings.neurips.cc/paper/2447-ranking-on-data-manifolds) without the
     degrees' bias. Among noisy rows it is unsure, so there the cosine is added to its logarithm, and
     each row's mean is subtracted, which keeps rows that resemble everything from drawing classes
-    together. The graph is first coarsened to at most 800 clusters, so the time is linear.
+    together. Both corrections favour even halves, and would cut through a lineage that holds most
+    rows, so at the very top the distance between the plain ``points`` takes their place. The graph
+    is first coarsened to at most 800 clusters, so the time is linear.
     """
 
     def link_means(cluster_of: np.ndarray) -> sparse.csr_array:
@@ -59,10 +64,12 @@ def manifold_linkage(graph: sparse.csr_array, vectors: np.ndarray) -> Linkage:
     affinity = edges + _FAR_SHARE * edges.sum() * np.outer(shares, shares)
     visits = _invert(np.diag(affinity.sum(axis=1)) - (1 - _STOPPING) * affinity)
     noise = np.clip(_measure_noise(graph, vectors, shares @ means) / _FULL_NOISE, 1e-3, 1)
-    similarity = _standardise(np.log(visits), shares)
-    similarity += noise * _COSINE_WEIGHT * _standardise(means @ means.T, shares)
+    walks = _standardise(np.log(visits), shares)
+    similarity = walks + noise * _COSINE_WEIGHT * _standardise(means @ means.T, shares)
     usual = noise * similarity @ shares
     top = average_linkage(similarity - usual - usual[:, None], sizes)
+    distances = _standardise(squared_distances(points, coarse.cluster_of), shares)
+    top = _relink_top(top, sizes, walks - noise * _DISTANCE_WEIGHT * distances)
 
     is_separated = _mark_separated(top, edges)
     top = reorder_merges(top, np.argsort(is_separated, kind="stable"))
@@ -106,6 +113,15 @@ def average_linkage(similarity: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         similarity[a], similarity[:, a], similarity[:, b] = merged, merged, -np.inf
         sizes[a], nodes[a], nodes[b] = sizes[a] + sizes[b], m + row, -1
     return reorder_merges(children, np.argsort(-values[m:], kind="stable"))
+
+
+def _relink_top(children: np.ndarray, sizes: np.ndarray, similarity: np.ndarray) -> np.ndarray:
+    """Undo the last merges, and join their branches by another similarity of the leaves."""
+    top = undo_merges(children, _TOP_BRANCHES)
+    members = np.eye(len(top.roots))[:, top.branch_of] * sizes
+    totals = members.sum(axis=1)
+    means = members @ similarity @ members.T / np.outer(totals, totals)
+    return top.with_top(average_linkage(means, totals))
 
 
 def _measure_noise(graph: sparse.csr_array, vectors: np.ndarray, mean: np.ndarray) -> float:

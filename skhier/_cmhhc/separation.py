@@ -93,7 +93,7 @@ def _find_clusters(linkage: Linkage, points: np.ndarray) -> np.ndarray:
     averaging = averaging_matrix(piece_of)
     offsets = (averaging @ points)[piece_of] - points
     squares = np.einsum("ij,ij->i", offsets, offsets)
-    capped = squares.clip(0, 4 * (averaging @ squares)[piece_of])  # one outlier may hide the next
+    capped = squares.clip(0, 2 * (averaging @ squares)[piece_of])  # one outlier may hide the next
     spreads = np.zeros(2 * n - 1)
     spreads[roots[:n]] = (averaging @ capped)[piece_of]
 

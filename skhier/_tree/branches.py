@@ -8,7 +8,7 @@ from .merges import count_leaves, lay_out_leaves, reorder_merges
 
 
 class TruncatedTree(NamedTuple):
-    """The largest merges of a tree, and the m branches that hang from them."""
+    """The top merges of a tree, and the m branches that hang from them."""
 
     children: np.ndarray  # (m - 1, 2) the tree over the branches
     branch_of: np.ndarray  # (n,) each leaf's branch
@@ -25,9 +25,14 @@ class TruncatedTree(NamedTuple):
 
 def truncate_tree(children: np.ndarray, most_branches: int) -> TruncatedTree:
     """Undo the largest merges until there are ``most_branches`` branches, or only leaves."""
+    sizes = count_leaves(children)[len(children) + 1 :]
+    return undo_merges(reorder_merges(children, np.argsort(sizes, kind="stable")), most_branches)
+
+
+def undo_merges(children: np.ndarray, most_branches: int) -> TruncatedTree:
+    """Undo the last merges until there are ``most_branches`` branches, or only leaves."""
     n = len(children) + 1
     m = min(n, most_branches)
-    children = reorder_merges(children, np.argsort(count_leaves(children)[n:], kind="stable"))
     _, starts, sizes, _ = lay_out_leaves(children)
     lower, upper = children[: n - m], children[n - m :]
     roots = upper[upper < 2 * n - m]

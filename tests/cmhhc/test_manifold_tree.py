@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy.cluster.hierarchy import linkage
+from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import cdist, squareform
 from scipy.stats import zscore
 from sklearn.datasets import load_digits, make_moons
@@ -42,10 +42,16 @@ def test_the_tree_is_average_linkage_on_the_manifold_similarity(vectors):
     noise = min(1, 10 * (1 - np.average(cosines, weights=graph)) / (1 - cosines.mean()))
     graph += 1e-5 * graph.mean()
     visits = np.linalg.inv(np.diag(graph.sum(axis=1)) - 0.99 * graph)
-    similarity = zscore(np.log(visits), axis=None) + 0.5 * noise * zscore(cosines, axis=None)
+    walks, points = zscore(np.log(visits), axis=None), vectors * [4, 2, 1, 0]
+    similarity = walks + 0.5 * noise * zscore(cosines, axis=None)
     similarity -= noise * (similarity.mean(axis=0) + similarity.mean(axis=1, keepdims=True))
-    found = manifold_linkage(neighbor_graph(neighbors), vectors)[0]
-    assert set(branches(found)) == scipy_branches(similarity)
+    distances = squareform(similarity.max() - similarity, checks=False)
+    tops = fcluster(linkage(distances, "average"), 4, "maxclust")
+    same = tops[:, None] == tops
+    at_top = walks - 3 * noise * zscore(cdist(points, points, "sqeuclidean"), axis=None)
+    between = normalize(same, "l1") @ at_top @ normalize(same, "l1").T
+    found = manifold_linkage(neighbor_graph(neighbors), vectors, points)[0]
+    assert set(branches(found)) == scipy_branches(np.where(same, similarity + 100, between))
 
 
 def test_coarsening_sums_the_graph_over_the_branches_that_it_makes(vectors):
@@ -72,7 +78,10 @@ def test_a_graph_of_many_pieces_is_joined_by_their_means():
     rng, y = np.random.default_rng(0), np.arange(1600) // 400
     rows = normalize(np.eye(4)[y] + 0.1 * rng.normal(size=(1600, 4))).astype(np.float32)
     pairs = neighbor_graph((np.arange(1600) ^ 1)[:, None])
-    assert dendrogram_purity_score(y, as_dendrogram(manifold_linkage(pairs, rows).children)) > 0.99
+    assert (
+        dendrogram_purity_score(y, as_dendrogram(manifold_linkage(pairs, rows, rows).children))
+        > 0.99
+    )
 
 
 def test_noise_is_told_from_structure():
@@ -97,6 +106,15 @@ def test_small_lineages_are_parted_before_a_large_one_is_split(seed):
         for _ in range(2)
     ]
     assert adjusted_rand_score(lineages, CMHHC(3, random_state=0).fit_predict(views)) == 1
+
+
+def test_a_noisy_lineage_that_holds_most_rows_is_not_cut_at_the_top():
+    kinds, purities = np.repeat(range(8), [90] * 6 + [50, 50]), []
+    for rng in map(np.random.default_rng, range(4)):
+        rows = 0.4 * rng.normal(size=(2, 60))[kinds // 6] + 0.5 * rng.normal(size=(8, 60))[kinds]
+        model = CMHHC(random_state=0).fit(rows + rng.normal(size=rows.shape))
+        purities.append(dendrogram_purity_score(kinds // 6, model))
+    assert np.mean(purities) > 0.98
 
 
 def test_a_distinct_class_of_five_rows_gets_a_group():

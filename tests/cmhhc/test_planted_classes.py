@@ -77,11 +77,14 @@ def test_answer_patterns_with_a_few_flips(n_patterns, width):
 
 
 def test_shapes_are_found_among_bodies_of_very_different_sizes():
-    rng, y = np.random.default_rng(0), np.arange(400) % 4
-    logs = 0.4 * rng.normal(size=(4, 8))[y] + 0.05 * rng.normal(size=(400, 8))
-    X = np.exp(logs + rng.normal(size=(400, 1)))
-    unlogged = CMHHC(scaling="standard", random_state=0).fit(X)
-    assert dendrogram_purity_score(y, fit(X, y)) > dendrogram_purity_score(y, unlogged) + 0.1
+    y, purities = np.arange(400) % 4, []
+    for rng in map(np.random.default_rng, range(5)):
+        logs = 0.4 * rng.normal(size=(4, 8))[y] + 0.05 * rng.normal(size=(400, 8))
+        X = np.exp(logs + rng.normal(size=(400, 1)))
+        unlogged = CMHHC(scaling="standard", random_state=0).fit(X)
+        purities.append([dendrogram_purity_score(y, model) for model in (fit(X, y), unlogged)])
+    found, plain = np.mean(purities, axis=0)
+    assert found > max(0.9, plain + 0.1)
 
 
 def test_k_neg_moves_a_tree_with_judgments():
