@@ -7,9 +7,9 @@ from pathlib import Path
 from harness import parse_arguments
 
 SCRIPTS = (
-    *("levels", "hierarchies", "stages", "label_free", "names", "new_rows", "guidance"),
-    *("curation", "explorer", "mixed_table", "files", "hyphc", "comparisons", "studies"),
-    *("judgments", "speed", "larger_than_memory", "neighbors", "trees"),
+    *("levels", "hierarchies", "stages", "constants", "label_free", "names", "new_rows"),
+    *("guidance", "curation", "explorer", "mixed_table", "files", "hyphc", "comparisons"),
+    *("studies", "judgments", "speed", "larger_than_memory", "neighbors", "trees"),
     *("whole_job", "growth", "single_cell_peers"),
 )
 

@@ -99,8 +99,8 @@ class CMHHC(ClassNamePrefixFeaturesOutMixin, TransformerMixin, FeatureTreeEstima
         The length of the noise added to each unit row in training. Raise it if the networks
         memorise a small set. "auto" is 35 / sqrt(n), kept from 0.3 to 1. The paper adds none.
     align_steps : int or "auto", default="auto"
-        Steps on the contrastive loss. "auto" is n / 8, kept from 150 to 1,250, or fewer if the
-        loss levels off. The paper's route takes 50 epochs.
+        Steps on the contrastive loss. "auto" is n / 8, kept from 150 to 1,250. The paper's
+        route takes 50 epochs.
     batch_size : int or "auto", default="auto"
         Rows per training step. "auto" is n / 10, kept from 128 to 256, or the paper's 256.
     learning_rate : float or "auto", default="auto"

@@ -85,7 +85,7 @@ def run_stages(
     """Learn the vectors from bounded samples, and build the tree over all rows."""
     learned, has = rows.sample(MOST_LEARNED_ROWS)
     n_inputs = 1 + settings.given.get("n_components", int(np.clip(has.shape[1] // 4, 16, 128)))
-    alignment = alignment_settings(settings, n_inputs, "align_steps" not in settings.given)
+    alignment = alignment_settings(settings, n_inputs)
     gains = cached("gains", stages.weigh_components, learned, has)
     mute, trust = stages.mute_private_components, stages.trust_components
     key = gains, mute, trust, rows.priors, settings.view_weights, settings.fusion, alignment

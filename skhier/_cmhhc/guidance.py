@@ -9,8 +9,7 @@ from sklearn.metrics import euclidean_distances
 from sklearn.preprocessing import normalize
 
 from .._neighbors import nearest_neighbors, neighbor_graph
-from .._tree.assemble import merge_along_gaps
-from .._tree.merges import LeafLayout, lay_out_leaves
+from .._tree.assemble import hang_clusters
 from .class_chances import Likeness, heed_labels, predict_classes, row_runs
 
 # The labelled rows that each level's classifier learns from, in cubic time, and those whose pairs
@@ -71,7 +70,7 @@ def guide_tree(
         similarity += same
     top = linkage(squareform(similarity.max() - similarity, checks=False), "average")
     cells = _find_cells(sparse.hstack(chances, format="csr"), likeness.vectors, linked)
-    return _hang_cells(lay_out_leaves(top[:, :2].astype(np.intp)), cells, likeness.layout)
+    return hang_clusters(top[:, :2].astype(np.intp), cells, likeness.layout)
 
 
 def _choose_linked(has_label: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -147,11 +146,3 @@ def _find_cells(chances: sparse.csr_array, vectors: np.ndarray, linked: np.ndarr
         cells[rows] = np.argmin(squares, axis=1)
     cells[linked] = np.arange(len(linked))
     return cells
-
-
-def _hang_cells(top: LeafLayout, cells: np.ndarray, unguided: LeafLayout) -> np.ndarray:
-    """Return the tree that joins the cells as ``top`` does, and is the unguided one within each."""
-    line = unguided.order[np.argsort(top.starts[cells[unguided.order]], kind="stable")]
-    across = top.lowest_common_ancestors(cells[line[:-1]], cells[line[1:]])
-    inside = unguided.lowest_common_ancestors(line[:-1], line[1:])
-    return merge_along_gaps(line, np.where(across < 0, inside, len(cells) + across))

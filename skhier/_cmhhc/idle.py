@@ -7,11 +7,11 @@ from .._levels.structure import FEWEST_TESTED, structure_evidence
 from .._neighbors import nearest_neighbors
 from .._reduction import ViewReducer
 from .._reduction.components import unit
+from .structure import N_NEIGHBORS, NARROW
 
-_MOST_ROWS, _MOST_COLUMNS, _N_NEIGHBORS = 2000, 100, 10
-# A view is a code if it is binary, or if this share of its rows are copies of others. It is narrow
-# below this rank.
-_COPIED_SHARE, _NARROW = 0.25, 24
+_MOST_ROWS, _MOST_COLUMNS = 2000, 100
+# A view is a code if it is binary, or if this share of its rows are copies of others.
+_COPIED_SHARE = 0.25
 # A code's columns hold no hierarchy if they form fewer patterns than this, or if most have no
 # correlation this high with another.
 _FEW_PATTERNS, _RELATED = 30, 0.3
@@ -47,7 +47,7 @@ def trust_components(
     main = int(merits.argmax())
     for view in np.flatnonzero(merits < _EQUAL * merits[main]).tolist():
         both, rank = has[main] & has[view], points[view].shape[1]
-        if both.sum() < FEWEST_TESTED or not (is_code[view] or rank < _NARROW):
+        if both.sum() < FEWEST_TESTED or not (is_code[view] or rank < NARROW):
             continue
         own = points[view][both] - points[view][both].mean(axis=0)
         if is_code[view] and not _has_more_groups(columns[main][both], own):
@@ -66,13 +66,13 @@ def _measure_truth(values: np.ndarray, main: np.ndarray) -> np.ndarray:
     """
 
     def predict(components: np.ndarray) -> np.ndarray:
-        return values[nearest_neighbors(unit(components), _N_NEIGHBORS)[0]].mean(axis=1)
+        return values[nearest_neighbors(unit(components), N_NEIGHBORS)[0]].mean(axis=1)
 
     def covariance(first: np.ndarray, second: np.ndarray) -> np.ndarray:
         return (first * second).mean(axis=0).clip(0) / values.var(axis=0).clip(1e-12)
 
     plain = covariance(values, predict(main))
-    if np.count_nonzero(main.any(axis=0)) < _NARROW:
+    if np.count_nonzero(main.any(axis=0)) < NARROW:
         return plain
     a, b = predict(main[:, 1::2]), predict(main[:, 2::2])
     chance = len(values) ** -0.5

@@ -17,7 +17,7 @@ from .._tree.merges import reorder_merges, sum_from_root
 _N_CLUSTERS = 800
 # The chance that the walk stops at each step, as in Iscen et al. (2017). Higher looks only at
 # nearby rows, and lower lets a few stray edges join whole classes.
-_STOPPING = 0.01
+STOPPING = 0.01
 # Rows count as wholly noisy once neighbours are this far apart, in mean squared distances between
 # any two rows. The two corrections for noise shrink below that, or they would cut through curves.
 _FULL_NOISE = 0.1
@@ -61,10 +61,8 @@ def manifold_linkage(graph: sparse.csr_array, vectors: np.ndarray, points: np.nd
     sizes, edges = np.bincount(coarse.cluster_of), coarse.graph.toarray().astype(np.float64)
     means = averaging_matrix(coarse.cluster_of) @ vectors
     shares = sizes / n
-    affinity = edges + _FAR_SHARE * edges.sum() * np.outer(shares, shares)
-    visits = _invert(np.diag(affinity.sum(axis=1)) - (1 - _STOPPING) * affinity)
     noise = np.clip(_measure_noise(graph, vectors, shares @ means) / _FULL_NOISE, 1e-3, 1)
-    walks = _standardise(np.log(visits), shares)
+    walks = _standardise(np.log(count_visits(edges, shares)), shares)
     similarity = walks + noise * _COSINE_WEIGHT * _standardise(means @ means.T, shares)
     usual = noise * similarity @ shares
     top = average_linkage(similarity - usual - usual[:, None], sizes)
@@ -75,6 +73,14 @@ def manifold_linkage(graph: sparse.csr_array, vectors: np.ndarray, points: np.nd
     top = reorder_merges(top, np.argsort(is_separated, kind="stable"))
     nodes = np.concatenate([coarse.nodes, np.arange(n + len(coarse.children), 2 * n - 1)])
     return Linkage(np.vstack([coarse.children, nodes[top]]), int(is_separated.sum()))
+
+
+def count_visits(edges: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Return (D - alpha A)^-1 for a dense graph of clusters, with these shares of the rows."""
+    affinity = edges + _FAR_SHARE * edges.sum() * np.outer(shares, shares)
+    factor = linalg.cholesky(np.diag(affinity.sum(axis=1)) - (1 - STOPPING) * affinity)
+    upper = np.triu(linalg.lapack.dpotri(factor)[0])  # three times as fast as a general inverse
+    return upper + np.triu(upper, 1).T
 
 
 def squared_distances(points: np.ndarray, groups: np.ndarray) -> np.ndarray:
@@ -129,12 +135,6 @@ def _measure_noise(graph: sparse.csr_array, vectors: np.ndarray, mean: np.ndarra
     rows = np.arange(0, len(vectors), 1 + len(vectors) // 5000)
     near = np.einsum("ij,ij->", vectors[rows], graph[rows] @ vectors, dtype=np.float64)
     return float((1 - near / graph[rows].sum()) / max(1 - mean @ mean, 1e-9))
-
-
-def _invert(matrix: np.ndarray) -> np.ndarray:
-    """Invert a positive definite matrix, in a third of the time that a general one takes."""
-    upper = np.triu(linalg.lapack.dpotri(linalg.cholesky(matrix))[0])
-    return upper + np.triu(upper, 1).T
 
 
 def _standardise(values: np.ndarray, shares: np.ndarray) -> np.ndarray:

@@ -32,9 +32,11 @@ def learn_metric(
         pairs = weigh_positives(nearest_neighbors(searched, n_neighbors)[0])
         whitening = whiten_pairs(points, pairs)
         searched = to_sphere(points @ whitening)
-    matrix, height = _narrow(points, whitening, metric_size)
-    offset = np.append(-mean @ axes @ matrix, height)[:metric_size]
-    matrix = np.pad(axes @ matrix, [(0, 0), (0, 1)])[:, :metric_size]
+    whitened = points @ whitening
+    variances, leading = principal_axes(whitened, whitened.mean(axis=0), max(metric_size - 1, 1))
+    matrix = axes @ whitening @ leading
+    offset = np.append(-mean @ matrix, lift_height(variances))[:metric_size]
+    matrix = np.pad(matrix, [(0, 0), (0, 1)])[:, :metric_size]
     return matrix.astype(np.float32), offset.astype(np.float32)
 
 
@@ -66,15 +68,3 @@ def whiten_pairs(points: np.ndarray, pairs: sparse.csr_array) -> np.ndarray:
     degrees = pairs.sum(axis=0) + pairs.sum(axis=1)
     half = points.T @ (degrees[:, None] / 2 * points - pairs @ points)
     return whiten(half + half.T)
-
-
-def _narrow(
-    points: np.ndarray, whitening: np.ndarray, metric_size: int
-) -> tuple[np.ndarray, float]:
-    """Return the map to the whitened points' leading axes, and the height that lifts them."""
-    whitened = points @ whitening
-    variances, axes = np.linalg.eigh((whitened.T @ whitened).astype(np.float64) / len(points))
-    variances, axes = variances[::-1].clip(0), axes[:, ::-1]
-    width = max(metric_size - 1, 1)
-    scale = variances[:width].sum() ** -0.5
-    return whitening @ axes[:, :width] * scale, lift_height(variances[:width]) * scale

@@ -4,20 +4,18 @@ import numpy as np
 from scipy import sparse
 
 from .._input.judgments import Comparisons
-from .._input.matrices import averaging_matrix
 from .._tree.branches import truncate_tree
+from .._tree.coarsening import contract
 from .._tree.convert import as_dendrogram
 from .._tree.merges import reorder_merges
 from ..metrics._revenue import share_agreeing
-from .linkage import average_linkage, squared_distances
+from .linkage import STOPPING, average_linkage, count_visits, squared_distances
 
 # The tree's top is rearranged over this many branches. Time grows with the fourth power.
 _TOP_BRANCHES = 128
 # How firmly the graph's clusters hold together while branches move. At 0, a few judgments cut
 # through elongated classes. Much higher values make the judgments count for less.
 _GRAPH_WEIGHT = 4.0
-# The chance that a walk on the graph goes on. Lower protects only the tightest clusters.
-_WALK_ON = 0.99
 # With this share of all possible triplets judged, the answers count as much as the embedding's
 # predictions. Lower follows the noise in the answers.
 _HALF_TRUST = 0.1
@@ -95,10 +93,9 @@ def _branch_distances(
     graph: sparse.csr_array, points: np.ndarray, branch_of: np.ndarray
 ) -> np.ndarray:
     """Return mean squared distances, shortened between branches that a walk on the graph links."""
-    averaging, sizes = averaging_matrix(branch_of), np.bincount(branch_of)
-    edges = (averaging @ graph @ averaging.T).toarray() * np.outer(sizes, sizes)
-    visits = np.linalg.inv(np.diag(edges.sum(axis=1)) - _WALK_ON * edges)
-    over_chance = visits * (1 - _WALK_ON) * edges.sum()
+    edges = contract(graph, branch_of).toarray().astype(np.float64)
+    visits = count_visits(edges, np.bincount(branch_of) / len(branch_of))
+    over_chance = visits * STOPPING * edges.sum()
     return squared_distances(points, branch_of) - _GRAPH_WEIGHT * np.log1p(over_chance)
 
 

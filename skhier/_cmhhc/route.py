@@ -67,7 +67,6 @@ class AlignmentSettings(NamedTuple):
     latent_size: int
     head_sizes: tuple[int, ...]
     align_steps: int
-    stop_early: bool  # whether the alignment may take fewer steps
     batch_size: int
     learning_rate: float
     noise: float
@@ -77,7 +76,7 @@ class AlignmentSettings(NamedTuple):
     seed: int | None
 
 
-def alignment_settings(settings: Settings, n_inputs: int, stop_early: bool) -> AlignmentSettings:
+def alignment_settings(settings: Settings, n_inputs: int) -> AlignmentSettings:
     """Pick them from all settings, so that no other one enters the cache's key."""
-    values = vars(settings) | {"n_inputs": n_inputs, "stop_early": stop_early}
+    values = vars(settings) | {"n_inputs": n_inputs}
     return AlignmentSettings._make(values[name] for name in AlignmentSettings._fields)

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from .._input.matrices import averaging_matrix
 from .._tree.across import sum_across
-from .._tree.assemble import SortedMerges, follow_to_ends, merge_along_gaps, sort_merges
+from .._tree.assemble import SortedMerges, follow_to_ends, hang_clusters, sort_merges
 from .._tree.heights import mean_dissimilarity
 from .._tree.merges import LeafLayout, count_leaves, lay_out_leaves, sum_from_leaves, sum_from_root
 from .linkage import Linkage, average_linkage, squared_distances
@@ -39,12 +39,8 @@ def join_separated(linkage: Linkage, points: np.ndarray) -> Linkage:
         return linkage
     by_graph = _meetings(layout, np.unique(cluster_of, return_index=True)[1]) / len(points)
     by_distance = _count_clear_sets(squared_distances(points, cluster_of), sizes)
-    top = lay_out_leaves(average_linkage(by_distance - by_graph, sizes))
-    line = layout.order[np.argsort(top.starts[cluster_of[layout.order]], kind="stable")]
-    across = top.lowest_common_ancestors(cluster_of[line[:-1]], cluster_of[line[1:]])
-    inside = layout.lowest_common_ancestors(line[:-1], line[1:])
-    gaps = np.where(across < 0, inside, len(points) + across)
-    return Linkage(merge_along_gaps(line, gaps), len(sizes) - 1)
+    top = average_linkage(by_distance - by_graph, sizes)
+    return Linkage(hang_clusters(top, cluster_of, layout), len(sizes) - 1)
 
 
 def order_merges(

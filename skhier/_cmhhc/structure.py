@@ -10,9 +10,9 @@ from .agreement import Agreement, predictable_parts
 
 # Rows that are judged, and among how many they look for neighbours. More are steadier and slower.
 _JUDGED_ROWS, _SEARCHED_ROWS = 1000, 4000
-_N_NEIGHBORS = 10
-# With fewer components than this, half of them cannot vouch for the other half.
-_FEWEST_SPLIT = 24
+N_NEIGHBORS = 10
+# A view of lower rank is narrow: half of its components cannot vouch for the other half.
+NARROW = 24
 # A component of this reliability keeps half its variance. Higher drops more of the faint ones,
 # which helps coarse levels and hurts fine ones.
 _HALF_RELIABILITY = 0.15
@@ -42,7 +42,7 @@ def weigh_components(components: np.ndarray, present: np.ndarray, fade: bool = T
         if len(used) == 0:
             continue
         own = variances[used] ** (WHITENING / (2 - 2 * WHITENING))
-        if fade and len(used) >= _FEWEST_SPLIT:
+        if fade and len(used) >= NARROW:
             reliable = reliability(points[:, used] * own)
             own *= np.sqrt(reliable / (reliable + _HALF_RELIABILITY))
             own[_ALWAYS_KEPT:] *= reliable[_ALWAYS_KEPT:] > _CHANCE_RELIABILITY
@@ -101,7 +101,7 @@ def reliability(points: np.ndarray) -> np.ndarray:
     found = np.empty(points.shape[1])
     for half in (0, 1):
         judged, others = centred[:, half::2], unit(centred[:, 1 - half :: 2])
-        near = nearest_neighbors(others, _N_NEIGHBORS + 1, queries=others[:_JUDGED_ROWS])[0][:, 1:]
+        near = nearest_neighbors(others, N_NEIGHBORS + 1, queries=others[:_JUDGED_ROWS])[0][:, 1:]
         products = judged[:_JUDGED_ROWS] * judged[near].mean(axis=1)
         found[half::2] = products.mean(axis=0) / judged.var(axis=0)
     return isotonic_regression(found, increasing=False).x.clip(0.01)
@@ -124,7 +124,7 @@ def excess_clustering(rows: np.ndarray) -> float:
     The coefficient is how often a neighbour's neighbour is a neighbour. It is high for any cloud
     of few dimensions, so only the excess tells of groups.
     """
-    if len(rows) <= 2 * _N_NEIGHBORS or (rows == rows[0]).all():
+    if len(rows) <= 2 * N_NEIGHBORS or (rows == rows[0]).all():
         return 0.0
     rng, mean = np.random.default_rng(0), rows.mean(axis=0)
     mixing = rng.standard_normal((len(rows), len(rows)), np.float32) / len(rows) ** 0.5
@@ -135,5 +135,5 @@ def excess_clustering(rows: np.ndarray) -> float:
 
 
 def _clustering_coefficient(rows: np.ndarray) -> float:
-    near = nearest_neighbors(rows, _N_NEIGHBORS)[0]
+    near = nearest_neighbors(rows, N_NEIGHBORS)[0]
     return float((near[near][:, :, :, None] == near[:, None, None, :]).any(axis=3).mean())

@@ -3,15 +3,13 @@
 import numpy as np
 from scipy import sparse
 
-from .matrices import Matrix, per_column
+from .matrices import Matrix, per_column, thin_rows
 
 VIEW_KINDS = ("counts", "frequencies", "binary", "embedding", "measurements")
 
-# The guess reads about this many values, and no fewer rows than the second.
-_READ_VALUES, _FEWEST_ROWS = 2**21, 1000
-# This share of a view's non-zero values, and always one, may be negative or fractional without
-# changing its kind. A higher share would take rounded measurements for counts.
-_STRAY_SHARE = 0.01
+# This share of a view's non-zero values, and always one, may be negative, fractional or far out
+# without changing how it is read. A higher share would take rounded measurements for counts.
+STRAY_SHARE = 0.01
 # Below this share of non-zero values a view is read as words or peaks. Higher takes in images.
 _SPARSE_DENSITY = 0.12
 _NARROWEST_EMBEDDING = 32
@@ -34,15 +32,14 @@ def guess_kind(sample: Matrix) -> str:
     measurements
         All else: lengths in whole millimetres, grey levels, ratings, ages beside incomes.
     """
-    most = max(_READ_VALUES // max(sample.shape[1], 1), _FEWEST_ROWS)
-    rows = sample[:: max(1, -(-sample.shape[0] // most))]
+    rows = thin_rows(sample)
     if not rows.shape[0]:
         return "measurements"
     rows = rows[:, per_column(rows.max(axis=0)) > per_column(rows.min(axis=0))]
     values = rows.data[rows.data != 0] if sparse.issparse(rows) else rows[rows != 0]
     if len(values) < 10 or rows.shape[1] < 3:
         return "measurements"
-    n_strays = max(1, _STRAY_SHARE * len(values))
+    n_strays = max(1, STRAY_SHARE * len(values))
     signed = np.count_nonzero(values < 0) > n_strays
     whole = np.count_nonzero(values != np.rint(values)) <= n_strays
     if len(values) < _SPARSE_DENSITY * rows.shape[0] * rows.shape[1]:

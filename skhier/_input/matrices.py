@@ -95,6 +95,12 @@ def sample_rows(rows: np.ndarray, most: int) -> np.ndarray:
     return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
 
 
+def thin_rows(rows: Matrix) -> Matrix:
+    """Return evenly spaced rows that hold about a block's values, or a thousand if that is more."""
+    most = max(_BLOCK_VALUES // max(rows.shape[1], 1), 1000)
+    return rows[:: max(1, -(-rows.shape[0] // most))]
+
+
 def read_rows(matrix: Matrix, rows: slice | np.ndarray) -> Matrix:
     """Return a float64 copy of ``rows``: CSR for a sparse matrix, else a C-ordered array."""
     if is_dask(matrix):

@@ -7,17 +7,13 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import StandardScaler
 
-from .._input.kinds import VIEW_KINDS
-from .._input.matrices import Matrix, per_column
+from .._input.kinds import STRAY_SHARE, VIEW_KINDS
+from .._input.matrices import Matrix, per_column, thin_rows
 
 KINDS = (*VIEW_KINDS, "standard", "none")
 
 # Of a wider sparse view, the most used columns are kept. More cost memory in the saved model.
 _MOST_SPARSE_COLUMNS = 2**16
-# Columns are described from about this many values, and from no fewer rows than the second.
-_DESCRIBED_VALUES, _FEWEST_DESCRIBED_ROWS = 2**21, 1000
-# This share of values may be strays: negative where roots are taken, or out of a column's range.
-_STRAY_SHARE = 0.01
 # Standard scores leave out the columns of a single row if fewer than this share of values is not 0.
 _NEARLY_EMPTY = 1 / 256
 # A column keeps the square root of its spread against the median column's, up to this factor.
@@ -126,15 +122,15 @@ def _fit_measurements(
     gets the square root of its spread against the others', within limits. One that is nearly
     constant but for a few rows gets less.
     """
-    reach = np.maximum(abs(low), abs(high))
-    rows = _dense(used) / reach
+    reach, rows = np.maximum(abs(low), abs(high)), thin_rows(used)
+    rows = (rows.toarray() if sparse.issparse(rows) else rows) / reach
     centred = rows - rows.mean(axis=0)
     squares = centred * centred
     skews = (squares * centred).mean(axis=0) / squares.mean(axis=0).clip(1e-100) ** 1.5
-    n_strays = max(1, _STRAY_SHARE * np.count_nonzero(rows))
+    n_strays = max(1, STRAY_SHARE * np.count_nonzero(rows))
     take_roots = bool(np.count_nonzero(rows < 0) <= n_strays and np.median(skews) > 0.5)
     ranked = np.sort(rows, axis=0)
-    tail = int(_STRAY_SHARE * len(rows))
+    tail = int(STRAY_SHARE * len(rows))
     ends = ranked[[tail, len(rows) // 2, -1 - tail]]
     take_logs = (low > 0) & _is_more_symmetric_in_logs(ends)
     if take_roots:
@@ -195,13 +191,6 @@ def _take_columns(rows: Matrix, columns: np.ndarray) -> Matrix:
     if len(columns) == rows.shape[1]:
         return rows
     return rows[:, columns] if sparse.issparse(rows) else rows.take(columns, axis=1)
-
-
-def _dense(rows: Matrix) -> np.ndarray:
-    """Return evenly spaced rows, few enough to hold as a dense array."""
-    most = max(_DESCRIBED_VALUES // max(rows.shape[1], 1), _FEWEST_DESCRIBED_ROWS)
-    some = rows[:: -(-rows.shape[0] // most)]
-    return some.toarray() if sparse.issparse(some) else some
 
 
 def _apply(block: Matrix, function: Callable[[np.ndarray, Matrix], np.ndarray]) -> Matrix:

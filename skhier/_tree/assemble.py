@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._jit import light_kernel
-from .merges import as_kernel_input, lay_out_leaves, reorder_merges, strictly_increasing
+from .merges import LeafLayout, as_kernel_input, lay_out_leaves, reorder_merges, strictly_increasing
 
 
 class SortedMerges(NamedTuple):
@@ -71,6 +71,18 @@ def merge_along_gaps(order: np.ndarray, gaps: np.ndarray) -> np.ndarray:
     children = np.empty((len(gaps), 2), np.intp)
     _close_gaps(sequence, np.array(order, np.intp), np.arange(len(order)), children)
     return children
+
+
+def hang_clusters(top: np.ndarray, cluster_of: np.ndarray, lower: LeafLayout) -> np.ndarray:
+    """Return the tree that joins clusters as the children ``top`` do, and is ``lower`` in each.
+
+    A cluster need not be a branch of ``lower``.
+    """
+    above = lay_out_leaves(top)
+    line = lower.order[np.argsort(above.starts[cluster_of[lower.order]], kind="stable")]
+    across = above.lowest_common_ancestors(cluster_of[line[:-1]], cluster_of[line[1:]])
+    inside = lower.lowest_common_ancestors(line[:-1], line[1:])
+    return merge_along_gaps(line, np.where(across < 0, inside, len(line) + across))
 
 
 def _tops_of_ties(children: np.ndarray, values: np.ndarray) -> np.ndarray:

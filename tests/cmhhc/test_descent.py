@@ -42,18 +42,6 @@ def test_an_unusable_device_is_named(name):
         resolve_device(name)
 
 
-@pytest.mark.parametrize(("slope", "n_steps"), [(0.0, 200), (1e-3, 500)])
-def test_training_stops_early_only_if_the_loss_levels_off(device, slope, n_steps):
-    point = torch.zeros(1, device=device, requires_grad=True)
-    floors = iter(1 - slope * torch.arange(500, device=device))
-
-    def measure(batch):
-        return {"loss": batch[0] + point.square().sum()}
-
-    arguments = [point], lambda: [next(floors)], measure, {"loss": 1.0}, 500, 0.01, False
-    assert len(descend("align", *arguments, stop_early=True)["loss"]) == n_steps
-
-
 def test_a_gpu_without_kernels_is_passed_over_or_named(monkeypatch):
     def no_kernel(*_, **__):
         raise RuntimeError("CUDA error: no kernel image is available for execution on the device")

@@ -67,7 +67,7 @@ def _run(rows: Rows, settings: Settings, cached: Cached, rng: np.random.Generato
 
     learned, has = rows.sample(MOST_LEARNED_ROWS)
     view_weights = np.array(settings.view_weights or np.ones(len(has)), np.float32)
-    alignment = alignment_settings(settings, learned.shape[2], stop_early=False)
+    alignment = alignment_settings(settings, learned.shape[2])
     key = view_weights, alignment, settings.pretrain_steps, settings.loss_weights[:2]
     aligned = cached(key, align_autoencoders, learned, has, *key, settings.n_jobs, settings.verbose)
 

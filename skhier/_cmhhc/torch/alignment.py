@@ -57,7 +57,7 @@ def _align_once(
             aligned = networks.project(networks.encode(batch[1]))
         return {"contrastive": contrastive_loss(aligned, batch[2], settings.tau)}
 
-    training = settings.align_steps, settings.learning_rate, verbose, settings.stop_early
+    training = settings.align_steps, settings.learning_rate, verbose
     trained = list(networks.parameters())
     curves = descend("align", trained, batches, measure, {"contrastive": 1.0}, *training)
     return AlignedNetworks(networks.export(), networks.mean_of(batches), curves)

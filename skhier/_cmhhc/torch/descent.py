@@ -15,11 +15,7 @@ Losses = dict[str, Tensor]
 
 # The rate rises over this many steps. With fewer, the first steps can kill ReLUs.
 _WARM_UP_STEPS = 30
-# The losses are checked this often, but with no fewer steps in between: those would be noisy.
-_N_CHECKS, _FEWEST_CHECKED_STEPS = 10, 25
-# They have levelled off once they fall by less than this share between two checks. Higher stops
-# sooner, and leaves hard views less well aligned.
-_LEVEL = 0.003
+_STEPS_A_CHECK = 200  # of the losses, for which the host must wait for the device
 _STEPS_BEFORE_RECORDING = 3
 _RECORDING = threading.Lock()
 
@@ -33,13 +29,11 @@ def descend(
     n_steps: int,
     learning_rate: float,
     verbose: bool,
-    stop_early: bool = False,
 ) -> dict[str, np.ndarray]:
     """Lower the weighted sum of the losses by AdamW, and return each loss at each step.
 
-    The rate rises, holds, and falls over the second half. With ``stop_early``, that half begins
-    as soon as the losses level off. The host waits for the device only at ten checks, and raises
-    FloatingPointError if a loss is no longer finite.
+    The rate rises, holds, and falls over the second half. A loss that is no longer finite raises
+    FloatingPointError.
     """
     names = [name for name, weight in loss_weights.items() if weight > 0]
     if not names or n_steps == 0:
@@ -58,24 +52,15 @@ def descend(
         return torch.stack([losses[name].detach() for name in names])
 
     run_step = _RecordedStep(take_step, device) if on_gpu else take_step
-    end, window = n_steps, max(n_steps // _N_CHECKS, _FEWEST_CHECKED_STEPS)
     with torch.enable_grad():
         for step in track(range(n_steps), stage, verbose):
-            if step == end:
-                break
-            rate.fill_(learning_rate * min((step + 1) / _WARM_UP_STEPS, 1, 2 * (1 - step / end)))
+            share = min((step + 1) / _WARM_UP_STEPS, 1, 2 * (1 - step / n_steps))
+            rate.fill_(learning_rate * share)
             curves[step] = run_step(draw_batch())
-            if (step + 1) % window == 0:
+            if (step + 1) % _STEPS_A_CHECK == 0:
                 _check_finite(stage, [curves])
-                if stop_early and _has_levelled_off(curves[: step + 1], window):
-                    end = min(end, 2 * (step + 1))
     _check_finite(stage, [curves, *parameters])
-    return dict(zip(names, curves[:end].T.cpu().numpy().copy(), strict=True))
-
-
-def _has_levelled_off(curves: Tensor, window: int) -> bool:
-    before, last = curves[-2 * window : -window], curves[-window:]
-    return len(before) > 0 and bool((last.sum(0) > (1 - _LEVEL) * before.sum(0)).all())
+    return dict(zip(names, curves.T.cpu().numpy().copy(), strict=True))
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:

@@ -132,8 +132,9 @@ def _judge(
         parents.append(parent)
     if parents or places_all:
         if len(rows) < n + m:
-            voters = np.union1d(placer.rows, np.flatnonzero(labels[:n] >= len(groups.finest)))
-            rows, compared = np.append(voters, n + np.arange(m)), np.vstack([points[voters], new])
+            reference = np.union1d(placer.rows, np.flatnonzero(labels[:n] >= len(groups.finest)))
+            rows = np.append(reference, n + np.arange(m))
+            compared = np.vstack([points[reference], new])
         is_young = np.pad(_mark_young(placer, groups), (0, len(parents)), constant_values=True)
         # A recent row may be of a kind that was noticed after it came, so its vote is found anew.
         is_open = np.pad(is_recent, (0, m))[rows] & ~is_young[labels[rows]] & is_young.any()
