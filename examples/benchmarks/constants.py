@@ -108,7 +108,6 @@ def sweep(folder):
                 for key in ((module, constant, 0.5), (module, constant, 2))
                 for group in (CHOOSING, PAPER_SETS)
             ]
-            print(module, constant, np.round(means, 2))
             if max(map(abs, means)) >= NOTICEABLE:
                 figures = "{:+.1f} / {:+.1f}, {:+.1f} / {:+.1f}".format(*means)
                 matter.append(f"`{constant.strip('_')}` {figures}")

@@ -94,3 +94,9 @@ def test_cross_validation_leaks_no_label():
     runs = [cross_validate(model(), X, y, params={"known": k}, **options) for k in (y, scrambled)]
     assert runs[0]["test_score"] == runs[1]["test_score"] > 0.97
     assert runs[0]["estimator"][0].dendrogram_ == runs[1]["estimator"][0].dendrogram_
+
+
+def test_the_score_prefers_the_tree_without_the_batches():
+    X, _, batch = study()
+    views = Views([X], batch=batch)
+    assert model().fit(views).score(views) > model().fit(X).score(views) + 0.1
