@@ -100,19 +100,17 @@ def measure(folder, name):
 def sweep(folder):
     runs = {key[1]: run for key, run in over_grid(measure, [folder], PAPER_SETS + CHOOSING).items()}
     rows = []
-    for module in (module for modules in MODULES.values() for module in modules):
-        constants, matter = constants_of(module), []
-        for constant in constants:
-            means = [
-                np.mean([runs[name][key] for name in group if key in runs[name]])
-                for key in ((module, constant, 0.5), (module, constant, 2))
-                for group in (CHOOSING, PAPER_SETS)
-            ]
-            if max(map(abs, means)) >= NOTICEABLE:
-                figures = "{:+.1f} / {:+.1f}, {:+.1f} / {:+.1f}".format(*means)
-                matter.append(f"`{constant.strip('_')}` {figures}")
-        rows.append([f"`{module.split('.')[-1]}.py`", len(constants), "; ".join(matter)])
-    write_table("trees-constants", ["file", "constants", "halved, doubled"], rows)
+    for module, constant in dict.fromkeys(key[:2] for key in runs[PAPER_SETS[0]]):
+        means = [
+            np.mean([runs[name][key] for name in group if key in runs[name]])
+            for group in (CHOOSING, PAPER_SETS)
+            for key in ((module, constant, 0.5), (module, constant, 2))
+        ]
+        if max(map(abs, means)) >= NOTICEABLE:
+            title = f"`{module.split('.')[-1]}.{constant}`"
+            rows.append([title, *(f"{mean:+.1f}" for mean in means)])
+    header = ["choosing half, halved", "doubled", "the paper's four, halved", "doubled "]
+    write_table("trees-constants", ["constant", *header], rows)
 
 
 if __name__ == "__main__":

@@ -81,8 +81,7 @@ class FeatureTreeEstimator(ViewsMixin, TreeEstimator):
         No parameter changes the neighbours, so it compares settings and estimators on the same
         ``X``. Of more than 2,000 rows a fixed sample is scored.
 
-        It agrees only weakly with purity: it weeds out bad settings, but a search for the best one
-        needs labels.
+        It tells a good tree from a poor one, but a search among sensible settings needs labels.
 
         Parameters
         ----------

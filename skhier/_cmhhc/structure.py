@@ -18,6 +18,9 @@ NARROW = 24
 _HALF_RELIABILITY = 0.15
 # Past so many components, those that are no more reliable than this are dropped, to save time.
 _ALWAYS_KEPT, _CHANCE_RELIABILITY = 64, 0.05
+# A view's weight is this power of its excess clustering. At 1, a table's few categories, which
+# cluster sharply, cut up the classes of its measurements.
+_VIEW_CONTRAST = 0.75
 # A component is private if the other views predict less than the first share of its variance, and
 # shared if they predict more than the second. A narrower gap mutes components more readily.
 _PRIVATE, _SHARED = 0.1, 0.4
@@ -115,7 +118,7 @@ def weigh_views(components: np.ndarray, present: np.ndarray, gains: np.ndarray) 
             for rows, has, gain in zip(components, present, gains, strict=True)
         ]
     ).clip(0.01)
-    return excess / excess.max()
+    return (excess / excess.max()) ** _VIEW_CONTRAST
 
 
 def excess_clustering(rows: np.ndarray) -> float:
