@@ -27,11 +27,13 @@ def learn_metric(
     if not axes.size:
         return np.zeros((fused.shape[1], 1), np.float32), np.ones(1, np.float32)
     points = (fused - mean) @ axes
-    searched = points
-    for _ in range(2):  # neighbours in the first metric are more often of one class
-        pairs = weigh_positives(nearest_neighbors(searched, n_neighbors)[0])
-        whitening = whiten_pairs(points, pairs)
-        searched = to_sphere(points @ whitening)
+
+    def mine(rows: np.ndarray) -> sparse.csr_array:
+        return weigh_positives(nearest_neighbors(rows, n_neighbors)[0])
+
+    # Neighbours in a first metric are more often of one class, so the pairs are mined twice.
+    first = whiten_pairs(points, mine(points))
+    whitening = whiten_pairs(points, mine(to_sphere(points @ first)))
     whitened = points @ whitening
     variances, leading = principal_axes(whitened, whitened.mean(axis=0), max(metric_size - 1, 1))
     matrix = axes @ whitening @ leading

@@ -16,8 +16,8 @@ from .._tree.merges import LeafLayout, count_leaves, lay_out_leaves, sum_from_le
 from .linkage import Linkage, average_linkage, squared_distances
 
 # Distance overrules the graph only for a set of clusters that is this many times as far from the
-# rest, in mean squared distance, as it is wide. Lower lets noise in the distances decide.
-_CLEAR_GAP = 1.3
+# rest, in mean squared distance, as it is wide. Lower takes isolated groups out of their families.
+_CLEAR_GAP = 2.0
 # A branch of s rows is a cluster of its own if it is 1.6 + 8 / s^2 times as far away as its
 # cluster is wide. Lower values also pull out the fringes of common classes.
 _GAP, _GAP_OF_ONE_ROW = 1.6, 8.0

@@ -14,6 +14,9 @@ KINDS = (*VIEW_KINDS, "standard", "none")
 
 # Of a wider sparse view, the most used columns are kept. More cost memory in the saved model.
 _MOST_SPARSE_COLUMNS = 2**16
+# Deeper counts are scaled down to this mean of the non-zero ones, or the logarithm would spend most
+# of its range on their background.
+_DEEPEST_COUNT = 16
 # Standard scores leave out the columns of a single row if fewer than this share of values is not 0.
 _NEARLY_EMPTY = 1 / 256
 # A column keeps the square root of its spread against the median column's, up to this factor.
@@ -48,7 +51,8 @@ def fit_scaling(sample: Matrix, kind: str) -> ViewScaling:
     """Learn from a float64 sample of its rows how to scale a view of that kind.
 
     Counts become ``idf * log(1 + x * m / t)`` in rows of length 1, where ``t`` is the row's total,
-    ``m`` the median total, and ``idf = 1 + log((1 + n) / (1 + rows that use the column))``.
+    ``m`` the median total but at most 16 for each non-zero value of the mean row, and
+    ``idf = 1 + log((1 + n) / (1 + rows that use the column))``.
     Frequencies become square roots in rows of length 1, which is Hellinger's distance. Binary
     columns get steps of 1, "standard" gives z-scores, and embeddings and "none" keep their
     proportions. For measurements see ``_fit_measurements``. The cost is linear in the values.
@@ -82,6 +86,7 @@ def fit_scaling(sample: Matrix, kind: str) -> ViewScaling:
         return ViewScaling(columns, True, zeros, zeros + np.sqrt(abs(high).max()), True)
     totals = per_column(_apply(used, lambda x, _: x.clip(0, _FARTHEST)).sum(axis=1))
     library_size = float(np.median(totals[totals > 0])) if totals.any() else 1.0
+    library_size = min(library_size, float(_DEEPEST_COUNT * uses.sum() / n))
     idf = 1 + np.log((1 + n) / (1 + uses))
     return ViewScaling(columns, False, zeros, 1 / idf, True, library_size)
 
