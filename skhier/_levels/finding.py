@@ -37,17 +37,17 @@ def find_levels(
     levels = np.zeros((1, len(sample.rows)), np.intp)
     if len(sample.rows) >= 2 * sample.min_size:
         splits = find_candidates(tree.induced_tree(sample.rows), sample.min_size)
-        if cuts := _find_cuts(splits, sample, depth, min_evidence):
+        if cuts := _find_cuts(splits, sample, depth, min_evidence, is_guided):
             levels = _assign_rows(cuts, sample, is_guided)
     levels = levels[np.arange(depth or len(levels)).clip(max=len(levels) - 1)]
     return levels.T[nearest_in_tree(tree, sample.rows)]
 
 
 def _find_cuts(
-    splits: Splits, sample: Sample, depth: int | None, min_evidence: float
+    splits: Splits, sample: Sample, depth: int | None, min_evidence: float, is_guided: bool
 ) -> list[Splits]:
     points = sample.points
-    strengths = measure_strengths(splits, points)
+    strengths = measure_strengths(splits, points, is_guided)
     order = np.argsort(-strengths, kind="stable")
     ranks = np.argsort(order)
     surplus = weigh_gaps(splits, order, sample, min_evidence)

@@ -7,12 +7,13 @@ import numpy as np
 from .splits import Splits
 
 
-def measure_strengths(splits: Splits, points: np.ndarray) -> np.ndarray:
-    """Return ``log(d^2 sqrt(size / rank))`` for each split, whose sides' means are ``d`` apart.
+def measure_strengths(splits: Splits, points: np.ndarray, is_guided: bool) -> np.ndarray:
+    """Return ``log(d^2 sqrt(size))`` for each split, whose sides' means are ``d`` apart.
 
-    Ward's full weight on size would halve a large lineage before it parted two small ones. The
-    rank of the split among the tree's merges, from the top, adds what the estimator has learned.
-    No split comes out stronger than the one above it.
+    Ward's full weight on size would halve a large lineage before it parted two small ones, and so
+    would heights in learned vectors. Only a guided tree's heights know more than the points do, so
+    there the size is divided by the split's rank from the top. No split comes out stronger than
+    the one above it.
     """
     tree = splits.tree
     starts, sizes = tree.layout.starts[splits.sides], tree.layout.sizes[splits.sides]
@@ -20,7 +21,7 @@ def measure_strengths(splits: Splits, points: np.ndarray) -> np.ndarray:
     means = (sums[starts + sizes] - sums[starts]) / sizes[:, :, None]
     squares = ((means[:, 0] - means[:, 1]) ** 2).sum(axis=1)
     ranks = tree.n_leaves - 1 - tree.lowest_common_ancestors(*tree.leaf_order[starts.T])
-    strengths = np.log(squares.clip(1e-12) / np.sqrt(ranks * (1 / sizes).sum(axis=1)))
+    strengths = np.log(squares.clip(1e-12) / np.sqrt(ranks**is_guided * (1 / sizes).sum(axis=1)))
     return _pool_strengths(strengths, splits.parents)
 
 
