@@ -20,7 +20,11 @@ _EQUAL = 0.7
 # A component counts from the first share of its variance that the main view predicts, and in full
 # from the second. A code's values are so sharp that a little of them parts the rows.
 _PREDICTED, _PREDICTED_OF_CODE = (0.05, 0.4), (0.5, 0.8)
-_LEAST_EVIDENCE = 9  # three standard errors
+# The same, once the code's mean effect is taken out of the main view.
+_PREDICTED_WITHOUT_SHIFT = 0.25, 0.5
+# The main view has structure from three standard errors on. Less suffices for what a code leaves of
+# it, since a wrong doubt only loses the code's help.
+_LEAST_EVIDENCE, _LEAST_LEFT = 9, 2.7
 
 
 def trust_components(
@@ -34,15 +38,21 @@ def trust_components(
     rows, has, trust = rows[:, :_MOST_ROWS], has[:, :_MOST_ROWS], np.ones(gains.shape)
     points = reducer.points(rows)
     counts = [_count_patterns(own[kept]) for own, kept in zip(points, has, strict=True)]
-    columns = [reducer.columns(view, own, _MOST_COLUMNS) for view, own in enumerate(points)]
+    is_whole = [len(reduction.basis) <= _MOST_COLUMNS for reduction in reducer.reductions_]
+    # Further components of a wide view would drown its structure in noise.
+    columns = [
+        reducer.columns(view, own, _MOST_COLUMNS if is_whole[view] else NARROW)
+        for view, own in enumerate(points)
+    ]
     is_code, is_grid = np.zeros((2, len(rows)), bool)
     for view, own in enumerate(counts):
-        is_whole = len(reducer.reductions_[view].basis) <= _MOST_COLUMNS
-        is_binary = is_whole and reducer.kinds_[view] == "binary"
+        is_binary = is_whole[view] and reducer.kinds_[view] == "binary"
         is_code[view] = is_binary or len(own) < (1 - _COPIED_SHARE) * own.sum()
         if is_code[view]:
             is_few = entropy(own) < np.log(_FEW_PATTERNS)
-            is_grid[view] = is_few or (is_whole and not _are_related(columns[view][has[view]]))
+            is_grid[view] = is_few or (
+                is_whole[view] and not _are_related(columns[view][has[view]])
+            )
     merits = np.where(is_grid, 0, merits)
     main = int(merits.argmax())
     for view in np.flatnonzero(merits < _EQUAL * merits[main]).tolist():
@@ -52,9 +62,13 @@ def trust_components(
         own = points[view][both] - points[view][both].mean(axis=0)
         if is_code[view] and not _has_more_groups(columns[main][both], own):
             continue
-        predicted = _measure_truth(own, rows[main, both] * gains[main])
-        low, high = _PREDICTED_OF_CODE if is_code[view] else _PREDICTED
-        trust[view, 1 : 1 + rank] = ((predicted - low) / (high - low)).clip(0, 1) ** 2
+        vectors = rows[main, both] * gains[main]
+        bounds = _PREDICTED_OF_CODE if is_code[view] else _PREDICTED
+        found = np.interp(_measure_truth(own, vectors), bounds, (0, 1))
+        if is_code[view]:  # one that only shifts the rows, as a site does, would halve each group
+            left = _measure_truth(own, _remove_effect(vectors, own))
+            found *= np.interp(left, _PREDICTED_WITHOUT_SHIFT, (0, 1))
+        trust[view, 1 : 1 + rank] = found**2
     return trust
 
 
@@ -96,7 +110,13 @@ def _are_related(columns: np.ndarray) -> bool:
 
 def _has_more_groups(columns: np.ndarray, code: np.ndarray) -> bool:
     """Whether the columns have structure that the code does not explain."""
-    centred = columns - columns.mean(axis=0)
-    residuals = centred - code @ np.linalg.lstsq(code, centred, rcond=1e-4)[0]
-    evidence = min(structure_evidence(columns), structure_evidence(residuals))
-    return columns.shape[1] > 1 and evidence > _LEAST_EVIDENCE
+    return (
+        columns.shape[1] > 1
+        and structure_evidence(columns) > _LEAST_EVIDENCE
+        and structure_evidence(_remove_effect(columns, code)) > _LEAST_LEFT
+    )
+
+
+def _remove_effect(columns: np.ndarray, code: np.ndarray) -> np.ndarray:
+    """Return the columns without what is linear in the centred code."""
+    return columns - code @ np.linalg.lstsq(code, columns, rcond=1e-4)[0]

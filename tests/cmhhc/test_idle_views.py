@@ -46,6 +46,20 @@ def test_a_view_that_says_little_costs_at_most_two_points(name, width, spread):
     assert purity([rich, weak_view(name)]) > purity([rich]) - 0.02
 
 
+@pytest.mark.parametrize(("width", "spread"), [(8, 2), (30, 0.8), (200, 0.33)])
+def test_a_site_that_shifts_the_rows_does_not_halve_the_classes(width, spread):
+    site = np.random.default_rng(1).integers(2, size=N)
+    rich = rich_view(width, spread) + 3 / width**0.5 * site[:, None]
+    assert purity([rich, one_hot(site)]) > purity([rich]) - 0.02
+
+
+def test_a_label_of_the_families_helps_although_they_hold_finer_classes():
+    rich, families = rich_view(30, 1.5), Y // 4
+    models = [CMHHC(random_state=0).fit(views) for views in ([rich], [rich, one_hot(families)])]
+    alone, both = (dendrogram_purity_score(families, model) for model in models)
+    assert both > alone + 0.3
+
+
 def test_a_true_label_helps_a_noisy_view():
     rich = rich_view(200, 0.27)
     assert purity([rich, one_hot(Y)]) > purity([rich]) + 0.1
