@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.stats import entropy
 
-from .._levels.structure import FEWEST_TESTED, structure_evidence
+from .._levels.structure import FEWEST_TESTED, has_structure
 from .._neighbors import nearest_neighbors
 from .._reduction import ViewReducer
 from .._reduction.components import unit
@@ -24,7 +24,7 @@ _PREDICTED, _PREDICTED_OF_CODE = (0.05, 0.4), (0.5, 0.8)
 _PREDICTED_WITHOUT_SHIFT = 0.25, 0.5
 # The main view has structure from three standard errors on. Less suffices for what a code leaves of
 # it, since a wrong doubt only loses the code's help.
-_LEAST_EVIDENCE, _LEAST_LEFT = 9, 2.7
+_LEAST_EVIDENCE, _LEAST_LEFT = 9, 4
 
 
 def trust_components(
@@ -38,21 +38,15 @@ def trust_components(
     rows, has, trust = rows[:, :_MOST_ROWS], has[:, :_MOST_ROWS], np.ones(gains.shape)
     points = reducer.points(rows)
     counts = [_count_patterns(own[kept]) for own, kept in zip(points, has, strict=True)]
-    is_whole = [len(reduction.basis) <= _MOST_COLUMNS for reduction in reducer.reductions_]
-    # Further components of a wide view would drown its structure in noise.
-    columns = [
-        reducer.columns(view, own, _MOST_COLUMNS if is_whole[view] else NARROW)
-        for view, own in enumerate(points)
-    ]
+    columns = [reducer.columns(view, own, _MOST_COLUMNS) for view, own in enumerate(points)]
     is_code, is_grid = np.zeros((2, len(rows)), bool)
     for view, own in enumerate(counts):
-        is_binary = is_whole[view] and reducer.kinds_[view] == "binary"
+        is_whole = len(reducer.reductions_[view].basis) <= _MOST_COLUMNS
+        is_binary = is_whole and reducer.kinds_[view] == "binary"
         is_code[view] = is_binary or len(own) < (1 - _COPIED_SHARE) * own.sum()
         if is_code[view]:
             is_few = entropy(own) < np.log(_FEW_PATTERNS)
-            is_grid[view] = is_few or (
-                is_whole[view] and not _are_related(columns[view][has[view]])
-            )
+            is_grid[view] = is_few or (is_whole and not _are_related(columns[view][has[view]]))
     merits = np.where(is_grid, 0, merits)
     main = int(merits.argmax())
     for view in np.flatnonzero(merits < _EQUAL * merits[main]).tolist():
@@ -112,8 +106,8 @@ def _has_more_groups(columns: np.ndarray, code: np.ndarray) -> bool:
     """Whether the columns have structure that the code does not explain."""
     return (
         columns.shape[1] > 1
-        and structure_evidence(columns) > _LEAST_EVIDENCE
-        and structure_evidence(_remove_effect(columns, code)) > _LEAST_LEFT
+        and has_structure(columns, _LEAST_EVIDENCE)
+        and has_structure(_remove_effect(columns, code), _LEAST_LEFT)
     )
 
 

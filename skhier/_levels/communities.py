@@ -9,6 +9,8 @@ from .._neighbors import neighbor_graph
 from .._tree.coarsening import contract
 
 _N_SWEEPS = 3
+# At 0 a row follows a plain majority, and among noisy rows the largest group swallows the others.
+_BORDER_RESOLUTION = 1 / 3
 
 
 def link_rows(neighbors: list[np.ndarray]) -> sparse.csr_array:
@@ -23,14 +25,15 @@ def follow_neighbors(
     labels: np.ndarray,
     parents: np.ndarray | None = None,
 ) -> np.ndarray:
-    """Move each row to the group that has most of its edges, among the rows of its ``parents``.
+    """Move each row to the group that it is best linked with, among the rows of its ``parents``.
 
     A row names no more neighbours than its group holds, so rare groups are not outvoted.
     """
     is_spare = np.arange(1, neighbors[0].shape[1] + 1) >= np.bincount(labels)[labels, None]
     if is_spare.any():
         graph = link_rows([np.where(is_spare, -1, near) for near in neighbors])
-    return move_rows(graph, labels, np.random.default_rng(0).permutation(len(labels)), 0, parents)
+    order = np.random.default_rng(0).permutation(len(labels))
+    return move_rows(graph, labels, order, _BORDER_RESOLUTION, parents)
 
 
 def find_communities(graph: sparse.csr_array, resolutions: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from .gaps import gap_evidence
 from .sample import Sample, nearest_in_tree
 from .splits import Splits, find_candidates, mark_continua, mark_gaps, weigh_gaps
 from .strengths import measure_strengths
-from .structure import FEWEST_TESTED, structure_evidence
+from .structure import FEWEST_TESTED, has_structure
 
 MIN_EVIDENCE = 15.0
 # A continuum of n rows is cut into at most about this many times sqrt(n) groups.
@@ -78,7 +78,7 @@ def _stands_out(splits: Splits, sample: Sample, min_evidence: float) -> bool:
     points, n = sample.points, len(sample.rows)
     if not len(splits.sides):
         return False
-    if n >= FEWEST_TESTED and structure_evidence(points) > min_evidence:
+    if n >= FEWEST_TESTED and has_structure(points, min_evidence):
         return True
     for node in splits.sides.ravel():
         inside = splits.tree.leaves(node)

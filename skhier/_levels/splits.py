@@ -8,7 +8,7 @@ import numpy as np
 from .._tree.dendrogram import Dendrogram
 from .gaps import gap_evidence
 from .sample import Sample
-from .structure import FEWEST_TESTED, structure_evidence
+from .structure import FEWEST_TESTED, has_structure
 
 # What a split without evidence costs the splits below it, which makes up for their number. Higher
 # overlooks more groups that hang deep in a cloud.
@@ -129,5 +129,5 @@ def mark_continua(
         else:
             tested_sizes[split], kept[split] = tested_sizes[parent], True
             continue
-        kept[split] = structure_evidence(points[rows]) > bar
+        kept[split] = has_structure(points[rows], bar)
     return kept[:-1]

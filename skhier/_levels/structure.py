@@ -1,5 +1,7 @@
 """Whether rows have any structure beyond their columns' distributions and correlations."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy import linalg
 from scipy.special import ndtri
@@ -8,45 +10,44 @@ from .._input.matrices import sample_rows
 from .._threads import map_in_threads
 
 FEWEST_TESTED = 24  # rows; with fewer the test has no power
-_MOST_TESTED_ROWS, _N_NULLS, _N_NEIGHBORS = 500, 2, 10
-_ROWS_A_COLUMN, _FEWEST_COLUMNS = 10, 4
+# The first sample mostly settles it. The second shows fainter or more numerous groups.
+_TESTED_ROWS, _N_NULLS, _N_NEIGHBORS = (500, 2000), 2, 10
+# The numbers of leading components that are also tested alone, given so many rows for each.
+_WIDTHS, _ROWS_A_COMPONENT = (4, 10), 6
 # Noise fits the null only roughly, if it is counts of varying depth, say. This much error is
 # allowed for however many rows there are.
 _MODEL_ERROR = 0.007
 
 
-def structure_evidence(points: np.ndarray) -> float:
-    """Return the square of how many standard errors nearer the rows' neighbours are than by chance.
+def has_structure(points: np.ndarray, min_evidence: float) -> bool:
+    """Whether the rows' neighbours are nearer than by chance, by so many squared standard errors.
 
     The null is a Gaussian copula, as in sc-SHC (Grabski et al., 2023,
     https://doi.org/10.1038/s41592-023-01933-9). Each column is made normal by its ranks, and the
     rows are compared with Gaussian ones of exactly the same covariance. The statistic is the mean
     log distance to the 10 nearest rows, by angle, so that rows of unequal noise are no structure.
 
-    Among few rows, many columns make all distances alike. So the widest are also tested alone.
+    A few groups lie in a few principal components, and all others only make distances alike. So the
+    leading ones are also tested alone.
     """
-    n_widest = max(len(points) // _ROWS_A_COLUMN, _FEWEST_COLUMNS)
-    if len(points) < _MOST_TESTED_ROWS and n_widest < points.shape[1]:
-        widest = np.argsort(-points.var(axis=0), kind="stable")[:n_widest]
-        return max(_compare_with_null(points), _compare_with_null(points[:, widest]))
-    return _compare_with_null(points[sample_rows(np.arange(len(points)), _MOST_TESTED_ROWS)])
+    sizes = np.unique(np.minimum(_TESTED_ROWS, len(points)))
+    samples = (points[sample_rows(np.arange(len(points)), size)] for size in sizes)
+    return any(found > min_evidence for rows in samples for found in _compare_with_nulls(rows))
 
 
-def _compare_with_null(points: np.ndarray) -> float:
-    rng, normal = np.random.default_rng(0), _normal_scores(points)
-    mixing = linalg.qr(normal, mode="r")[0][: min(normal.shape)]
-
-    def measure(noise: np.ndarray | None) -> np.ndarray:
-        if noise is None:
-            return _log_distances(normal)
-        return _log_distances(linalg.qr(noise - noise.mean(axis=0), mode="economic")[0] @ mixing)
-
-    noises = rng.standard_normal((_N_NULLS, len(normal), len(mixing)), np.float32)
-    *nulls, own = map_in_threads(measure, [*noises, None])
-    excess = np.mean(nulls) - own.mean()
-    # Neighbours share their distances, so two rows are worth about one independent row.
-    variance = np.var(nulls) / len(points) * 2 + _MODEL_ERROR**2
-    return float(max(excess, 0) ** 2 / variance)
+def _compare_with_nulls(points: np.ndarray) -> Iterator[float]:
+    """Yield the evidence in ever more components."""
+    scores, lengths, _ = np.linalg.svd(_normal_scores(points), full_matrices=False)
+    # Orthonormal columns times the same lengths have exactly the same covariance.
+    noises = np.random.default_rng(0).standard_normal((_N_NULLS, *scores.shape), np.float32)
+    nulls = [linalg.qr(noise - noise.mean(axis=0), mode="economic")[0] for noise in noises]
+    most = min(len(lengths) - 1, len(points) // _ROWS_A_COMPONENT)
+    for width in [*(width for width in _WIDTHS if width <= most), len(lengths)]:
+        leading = (rows[:, :width] * lengths[:width] for rows in (scores, *nulls))
+        own, *drawn = map_in_threads(_log_distances, leading)
+        # Neighbours share their distances, so two rows are worth about one independent row.
+        variance = np.var(drawn) / len(points) * 2 + _MODEL_ERROR**2
+        yield float(max(np.mean(drawn) - own.mean(), 0) ** 2 / variance)
 
 
 def _normal_scores(points: np.ndarray) -> np.ndarray:

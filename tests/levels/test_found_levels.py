@@ -8,7 +8,7 @@ from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 
 from skhier import CMHHC, MHC, HypHC, QuadrupletAL, Taxonomy, Views
 from skhier._levels import sample, structure
-from skhier._levels.structure import structure_evidence
+from skhier._levels.structure import has_structure
 from tests.taxonomy.planted import LINEAGES, cells, fit_cells, over_ward
 
 NOISE = {
@@ -93,6 +93,18 @@ def test_kinds_that_touch_get_levels_from_a_handful_to_about_their_number():
     assert 15 <= counts[-1] <= 45
     assert len(np.unique(levels, axis=0)) == counts[-1]
     assert adjusted_mutual_info_score(kinds, levels[:, -1]) > 0.6
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "width", "spread", "n_kinds"),
+    [(600, 30, 0.6, 6), (900, 200, 0.3, 12), (2000, 100, 0.45, 40), (2000, 500, 0.2, 20)],
+)
+def test_a_few_kinds_that_overlap_are_found_among_many_columns(n_rows, width, spread, n_kinds):
+    rng, kinds = np.random.default_rng(1), np.arange(n_rows) % n_kinds
+    X = rng.normal(spread * rng.normal(size=(n_kinds, width))[kinds])
+    assert (
+        max(adjusted_mutual_info_score(kinds, found) for found in Taxonomy().fit(X).levels_.T) > 0.6
+    )
 
 
 def test_a_cloud_stays_whole_beside_kinds_that_are_cut():
@@ -230,8 +242,10 @@ def test_a_small_study_gives_its_kinds_unless_the_answers_are_random(share_flipp
     assert Taxonomy(QuadrupletAL()).fit(rows, responses=answers).labels_.max() + 1 == n_groups
 
 
-def test_few_rows_with_many_columns_show_their_overlapping_kinds():
+def test_few_rows_with_many_columns_show_their_overlapping_kinds(monkeypatch):
     rng, y = np.random.default_rng(0), np.arange(120) % 6
     X = 0.2 * rng.normal(size=(6, 2000))[y] + rng.normal(size=(120, 2000))
     points = PCA(100, random_state=0).fit_transform(X).astype(np.float32)
-    assert structure_evidence(points) > 15 > structure._compare_with_null(points)
+    assert has_structure(points, 15)
+    monkeypatch.setattr(structure, "_WIDTHS", ())
+    assert not has_structure(points, 15)
