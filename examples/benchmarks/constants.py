@@ -13,8 +13,8 @@ from unittest import mock
 import joblib
 import numpy as np
 from harness import parse_arguments, write_table
+from hierarchies import load
 from measures import CHOOSING
-from stages import load_some
 from suite import PAPER_SETS, over_grid, purity, remember
 
 from skhier import CMHHC
@@ -23,7 +23,7 @@ from skhier._cmhhc.torch.alignment import align_views
 
 # The modules that each cached stage reads first, and last those of the stages that are not cached.
 MODULES = {
-    "_reduce": ["_reduction.scaling", "_reduction.components"],
+    "_reduce": ["_input.kinds", "_reduction.scaling", "_reduction.components"],
     "weigh_components": ["_cmhhc.structure", "_reduction.spheres"],
     "fuse_views": [
         *("_cmhhc.idle", "_cmhhc.agreement", "_cmhhc.fusion"),
@@ -81,17 +81,17 @@ def align_once(trained, *arguments):
 @remember
 def measure(folder, name):
     """The change in seed 0's purity for each constant and factor."""
-    (views, y), memory, found = load_some(folder, name), EarlierStages(), {}
+    (views, y), memory, found = load(folder, name, ()), EarlierStages(), {}
     model = CMHHC(random_state=0, device="cpu", memory=memory)
     usual = purity(y, model.fit(views))
-    alignment.align_views = partial(align_once, trained := {})
+    aligning = mock.patch.object(alignment, "align_views", partial(align_once, trained := {}))
     for stage, modules in MODULES.items():
         for module in modules if len(views) > 1 or stage != "fuse_views" else ():
             for (constant, value), factor in product(constants_of(module).items(), (0.5, 2)):
                 if ".torch." in module:
                     trained.clear()
                 new = np.multiply(value, factor).astype(np.asarray(value).dtype).tolist()
-                with changed(module, constant, new):
+                with changed(module, constant, new), aligning:
                     found[module, constant, factor] = purity(y, model.fit(views)) - usual
         memory.recalled.append(stage)
     return found

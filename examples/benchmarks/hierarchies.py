@@ -31,8 +31,8 @@ OTHERS = (
 HEADER = ["Ward, raw", "Ward, components", "average linkage", "CMHHC", "lead"]
 
 
-def load(folder, name):
-    """Any set's views and true labels. Of the other sets, at most 3,000 random rows are taken."""
+def load(folder, name, whole=PAPER_SETS):
+    """Any set's views and true labels, on at most 3,000 random rows unless it is in ``whole``."""
     if name in SETS:
         return load_taxonomy(folder, name)
     if name == "digits":
@@ -40,7 +40,7 @@ def load(folder, name):
         return [pixels], y
     views, y = load_set(folder, name)
     rows = np.sort(np.random.default_rng(0).permutation(len(y))[:3000])
-    rows = slice(None) if name in PAPER_SETS else rows
+    rows = slice(None) if name in whole else rows
     views = [view[rows].astype(float) for view in views]
     return [np.where(np.isnan(v), np.nanmean(v, axis=0), v) for v in views], y[rows]
 

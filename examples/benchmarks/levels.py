@@ -22,7 +22,7 @@ from sklearn.datasets import make_blobs
 from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
 from sklearn.metrics.cluster import contingency_matrix
-from suite import over_grid, remember
+from suite import grid_array, over_grid, remember
 
 from skhier import CMHHC, MHC, Taxonomy, Views
 from skhier._levels.finding import find_levels
@@ -38,6 +38,11 @@ NOISE = {
     "half stars": lambda rng, n, d: rng.normal(7, 1.5, (n, d)).round().clip(1, 10) / 2,
     "repeated rows": lambda rng, n, d: rng.normal(size=(n // 6, d)).repeat(6, axis=0),
 }
+# Rows, columns, kinds, and the deviation of the kinds' means, where that of the noise is 1.
+OVERLAPPING = (
+    *((2000, 5, 3, 1.2), (1000, 30, 3, 0.5), (600, 30, 6, 0.6), (2000, 60, 8, 0.45)),
+    *((2000, 100, 40, 0.45), (600, 200, 12, 0.27), (2000, 200, 6, 0.22), (2000, 500, 20, 0.2)),
+)
 
 
 def without_last_tenth(views):
@@ -169,7 +174,22 @@ def planted(_):
     write_table("levels-separation", ["Groups", "5%", "median", "95%"], rows)
 
 
-PARTS = {"real": real, "planted": planted}
+def measure_overlap(shape, seed):
+    (n_rows, width, n_kinds, spread), rng = shape, np.random.default_rng(seed)
+    kinds = np.arange(n_rows) % n_kinds
+    X = rng.normal(spread * rng.normal(size=(n_kinds, width))[kinds])
+    found = Taxonomy(CMHHC(random_state=seed)).fit(X).levels_, leiden(peer_components([X]), seed)
+    return [level_ami(kinds[:, None], levels) for levels in found]
+
+
+def overlapping(_):
+    means = grid_array(measure_overlap, OVERLAPPING, SEEDS).mean(axis=1).round(1)
+    rows = [[*shape, *figures] for shape, figures in zip(OVERLAPPING, means, strict=True)]
+    header = ["rows", "columns", "kinds", "spread", "Taxonomy", "Leiden"]
+    write_table("levels-overlapping", header, rows)
+
+
+PARTS = {"real": real, "planted": planted, "overlapping": overlapping}
 
 if __name__ == "__main__":
     arguments = parse_arguments(__doc__, PARTS)

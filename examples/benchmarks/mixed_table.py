@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import numpy as np
 import pandas as pd
-from harness import SEEDS, parse_arguments, write_table
+from harness import parse_arguments, write_table
 from measures import SETS, average_tree, load_taxonomy
 from sklearn.metrics import adjusted_rand_score
 from sklearn.pipeline import make_pipeline
@@ -15,6 +15,7 @@ from skhier._input.kinds import guess_kind
 from skhier.preprocessing import TableViews
 
 LEVELS = ["l1", "l2"]
+SEEDS = range(10)  # these tables are small, and their trees vary more
 
 
 def spread(scores, digits=1):

@@ -5,10 +5,11 @@ from functools import partial
 import numpy as np
 from harness import parse_arguments, write_table
 from hierarchies import load
-from measures import CHOOSING, N_ROWS, REPORTING, SETS
+from measures import CHOOSING, REPORTING, SETS
 from suite import PAPER_SETS, over_grid, purity, remember
 
 from skhier import CMHHC
+from skhier._cmhhc import linkage
 from skhier._cmhhc.fast import FAST, Stages, run_stages
 from skhier._cmhhc.linkage import Linkage, average_linkage
 from skhier._cmhhc.structure import weigh_components
@@ -42,7 +43,7 @@ def unchanged(first, *_):
 def cosine_linkage(graph, vectors, _):
     """Plain average linkage, over as many clusters as the manifold linkage has."""
     n = len(vectors)
-    coarse = coarsen(graph, 800)
+    coarse = coarsen(graph, linkage._N_CLUSTERS)
     means = averaging_matrix(coarse.cluster_of) @ vectors
     top = average_linkage(means @ means.T, np.bincount(coarse.cluster_of))
     nodes = np.append(coarse.nodes, np.arange(n + len(coarse.children), 2 * n - 1))
@@ -64,17 +65,10 @@ WITHOUT = {
 }
 
 
-def load_some(folder, name):
-    """A set's views and labels, on no more rows than the taxonomies have."""
-    views, y = load(folder, name)
-    rows = np.sort(np.random.default_rng(0).permutation(len(y))[:N_ROWS])
-    return [view[rows] for view in views], y[rows]
-
-
 @remember
 def measure(folder, name, stage):
     """The purity of seed 0 without the stage, if any, or NaN if the set has no use for it."""
-    (views, y), change = load_some(folder, name), WITHOUT.get(stage, Stages())
+    (views, y), change = load(folder, name, ()), WITHOUT.get(stage, Stages())
     if len(views) == 1 and (callable(change) or {mute_nothing, trust_all} & set(change)):
         return np.nan
     stages, parameters = (Stages(), change(views)) if callable(change) else (change, {})

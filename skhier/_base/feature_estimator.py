@@ -18,10 +18,8 @@ from .._input.schema import join_columns
 from .._input.validation import as_views, check_values, count_rows
 from .._input.views import Views, presence_of, read_view, row_keys, select_rows
 from .._input.wide import UsedColumns, find_used_columns, narrow_views
-from .._reduction import ViewReducer
 from .._tree.convert import final_estimator
 from .._tree.dendrogram import Dendrogram
-from .caching import call_cached
 from .cohesion import MOST_SCORED_ROWS, neighbor_cohesion, walk_neighbors
 from .estimator import ViewsMixin
 from .tree_estimator import TreeEstimator
@@ -100,9 +98,7 @@ class FeatureTreeEstimator(ViewsMixin, TreeEstimator):
         rows = sample_rows(np.arange(len(views)), MOST_SCORED_ROWS)
         views = check_values(gather(select_rows(views, rows)), rows.tolist())
         leaves, _ = place_rows(self, views)
-        # A search scores each setting on the same rows, so their neighbours are worth caching.
-        key = fingerprint_rows(views), views.view_sizes, views.batch, ViewReducer().key(views)
-        walks = call_cached(getattr(self, "memory", None), key, walk_neighbors, views)
+        walks = walk_neighbors(views, getattr(self, "memory", None))
         return neighbor_cohesion(walks, self.dendrogram_.induced_tree(leaves))
 
     @property
