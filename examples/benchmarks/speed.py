@@ -27,7 +27,8 @@ from skhier.model_selection import AllRows
 HERE = Path(__file__).resolve().parent
 ESTIMATORS = ("CMHHC", "MHC", "HypHC")
 GRID = {"k_pos": [5, 15, 40], "k_neg": [30, 100, 300]}
-WARM_UP_ROWS = 1500
+WARM_UP_ROWS, N_TURNS = 1500, 5
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
 
 def topics(n_rows, n_words=400_000, n_topics=10):
@@ -72,21 +73,33 @@ def measure_here(folder, case, name):
 
 
 def measure(folder, case, name, source=HERE.parents[1]):
-    threads = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
-    env = os.environ | threads | {"PYTHONPATH": str(Path(source).resolve())}
+    env = os.environ | ONE_THREAD | {"PYTHONPATH": str(Path(source).resolve())}
     code = "import json, sys, speed; print(json.dumps(speed.measure_here(*sys.argv[1:])))"
     command = [sys.executable, "-c", code, folder.resolve(), case, name]
     return json.loads(subprocess.check_output(command, env=env, cwd=HERE))
 
 
+def time_demo(source):
+    """CPU seconds of a whole process that runs that checkout's demo, with its imports."""
+    before, env = os.times(), os.environ | ONE_THREAD | {"PYTHONPATH": str(source)}
+    with TemporaryDirectory() as folder:
+        subprocess.check_output([sys.executable, source / "examples/demo.py"], env=env, cwd=folder)
+    return np.subtract(os.times(), before)[2:4].sum()
+
+
 def release(folder):
     if "SKHIER_RELEASE" not in os.environ:
         return
-    rows = []
+    sources = HERE.parents[1], Path(os.environ["SKHIER_RELEASE"]).resolve()
+
+    def in_turns(seconds_of):
+        now, before = np.median([list(map(seconds_of, sources)) for _ in range(N_TURNS)], axis=0)
+        return [f"{figure:.2f}" for figure in (now, before, now / before)]
+
+    rows = [["the whole demo", *in_turns(time_demo), ""]]
     for case in ("iris", "digits", "taxonomies/teaseq", "bdgp", "multi_fashion"):
-        before = measure(folder, case, "CMHHC", os.environ["SKHIER_RELEASE"])[0]
-        now, ward = (measure(folder, case, name)[0] for name in ("CMHHC", "Ward"))
-        rows.append([Path(case).name, *(f"{x:.2f}" for x in (now, before, now / before, ward))])
+        figures = in_turns(lambda source, case=case: measure(folder, case, "CMHHC", source)[0])
+        rows.append([Path(case).name, *figures, f"{measure(folder, case, 'Ward')[0]:.2f}"])
     write_table("speed-release", ["set", "CMHHC", "version 0.3.0", "ratio", "Ward"], rows)
 
 

@@ -31,6 +31,20 @@ def test_descent_follows_its_batches_to_the_weighted_minimum(device):
     assert (curves["pull"][0], curves["hold"][0]) == (8, 0)
 
 
+def test_descent_takes_the_steps_of_torchs_optimiser(device):
+    def measure(point, target):
+        return {"pull": (point - target).square().sum()}
+
+    point = torch.zeros(2, requires_grad=True)
+    optimizer = torch.optim.AdamW([point])
+    for step, target in enumerate(torch.linspace(1, 0, 40).clamp(min=0.5) * 2):
+        optimizer.param_groups[0]["lr"] = 0.05 * min((step + 1) / 30, 1, 2 - step / 20)
+        optimizer.zero_grad()
+        measure(point, target)["pull"].backward()
+        optimizer.step()
+    torch.testing.assert_close(fit_point(device, measure, {"pull": 1.0}, 40)[0], point.detach())
+
+
 def test_a_loss_that_stops_being_finite_raises(device):
     with pytest.raises(FloatingPointError, match="'align' stage"):
         fit_point(device, lambda point, target: {"x": (point + target - 1.5).log().sum()}, {"x": 1})

@@ -2,10 +2,12 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.optim.adamw import adamw
 
 from ..._device import has_native_bfloat16
 from ..._progress import track
@@ -18,6 +20,10 @@ _WARM_UP_STEPS = 30
 _STEPS_A_CHECK = 200  # of the losses, for which the host must wait for the device
 _STEPS_BEFORE_RECORDING = 3
 _RECORDING = threading.Lock()
+# torch's AdamW with its usual settings. Its class would take seconds to import torch's compiler.
+_adamw = partial(
+    adamw, beta1=0.9, beta2=0.999, weight_decay=0.01, eps=1e-8, amsgrad=False, maximize=False
+)
 
 
 def descend(
@@ -41,14 +47,18 @@ def descend(
     device = parameters[0].device
     on_gpu = device.type == "cuda"
     rate = torch.zeros((), device=device)
-    optimizer = torch.optim.AdamW(parameters, rate, fused=True, capturable=on_gpu)
+    states = [(p, torch.zeros_like(p), torch.zeros_like(p), rate.clone()) for p in parameters]
     curves = torch.zeros(n_steps, len(names), device=device)
 
     def take_step(batch: Batch) -> Tensor:
-        optimizer.zero_grad()
+        for parameter in parameters:
+            parameter.grad = None
         losses = measure(batch)
         torch.stack([loss_weights[name] * losses[name] for name in names]).sum().backward()
-        optimizer.step()
+        used = [(p, p.grad, *state) for p, *state in states if p.grad is not None]
+        *tensors, counts = map(list, zip(*used, strict=True))
+        with torch.no_grad():
+            _adamw(*tensors, [], counts, lr=rate, fused=True, capturable=on_gpu)
         return torch.stack([losses[name].detach() for name in names])
 
     run_step = _RecordedStep(take_step, device) if on_gpu else take_step
