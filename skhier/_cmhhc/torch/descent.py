@@ -21,7 +21,7 @@ _STEPS_A_CHECK = 200  # of the losses, for which the host must wait for the devi
 _STEPS_BEFORE_RECORDING = 3
 _RECORDING = threading.Lock()
 # torch's AdamW with its usual settings. Its class would take seconds to import torch's compiler.
-_adamw = partial(
+_adamw: Callable[..., None] = partial(
     adamw, beta1=0.9, beta2=0.999, weight_decay=0.01, eps=1e-8, amsgrad=False, maximize=False
 )
 
