@@ -24,7 +24,7 @@ _PREDICTED, _PREDICTED_OF_CODE = (0.05, 0.4), (0.5, 0.8)
 _PREDICTED_WITHOUT_SHIFT = 0.25, 0.5
 # The main view has structure from three standard errors on. Less suffices for what a code leaves of
 # it, since a wrong doubt only loses the code's help.
-_LEAST_EVIDENCE, _LEAST_LEFT = 9, 4
+_LEAST_EVIDENCE, _LEAST_LEFT = 9, 3
 
 
 def trust_components(

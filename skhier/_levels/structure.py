@@ -7,13 +7,12 @@ from scipy import linalg
 from scipy.special import ndtri
 
 from .._input.matrices import sample_rows
-from .._threads import map_in_threads
+from .._reduction import principal_axes
 
 FEWEST_TESTED = 24  # rows; with fewer the test has no power
 # The first sample mostly settles it. The second shows fainter or more numerous groups.
 _TESTED_ROWS, _N_NULLS, _N_NEIGHBORS = (500, 2000), 2, 10
-# The numbers of leading components that are also tested alone, given so many rows for each.
-_WIDTHS, _ROWS_A_COMPONENT = (4, 10), 6
+_WIDTHS = 4, 12  # the numbers of leading components that are tested
 # Noise fits the null only roughly, if it is counts of varying depth, say. This much error is
 # allowed for however many rows there are.
 _MODEL_ERROR = 0.007
@@ -27,8 +26,8 @@ def has_structure(points: np.ndarray, min_evidence: float) -> bool:
     rows are compared with Gaussian ones of exactly the same covariance. The statistic is the mean
     log distance to the 10 nearest rows, by angle, so that rows of unequal noise are no structure.
 
-    A few groups lie in a few principal components, and all others only make distances alike. So the
-    leading ones are also tested alone.
+    A few groups lie in a few principal components, and all others only make distances alike. So
+    only the leading ones are tested.
     """
     sizes = np.unique(np.minimum(_TESTED_ROWS, len(points)))
     samples = (points[sample_rows(np.arange(len(points)), size)] for size in sizes)
@@ -37,14 +36,16 @@ def has_structure(points: np.ndarray, min_evidence: float) -> bool:
 
 def _compare_with_nulls(points: np.ndarray) -> Iterator[float]:
     """Yield the evidence in ever more components."""
-    scores, lengths, _ = np.linalg.svd(_normal_scores(points), full_matrices=False)
-    # Orthonormal columns times the same lengths have exactly the same covariance.
-    noises = np.random.default_rng(0).standard_normal((_N_NULLS, *scores.shape), np.float32)
-    nulls = [linalg.qr(noise - noise.mean(axis=0), mode="economic")[0] for noise in noises]
-    most = min(len(lengths) - 1, len(points) // _ROWS_A_COMPONENT)
-    for width in [*(width for width in _WIDTHS if width <= most), len(lengths)]:
-        leading = (rows[:, :width] * lengths[:width] for rows in (scores, *nulls))
-        own, *drawn = map_in_threads(_log_distances, leading)
+    normal = _normal_scores(points)
+    variances, axes = principal_axes(normal, np.zeros(normal.shape[1]), max(_WIDTHS))
+    noises = np.random.default_rng(0).standard_normal((_N_NULLS, len(variances), len(normal)), "f4")
+    noises -= noises.mean(axis=2, keepdims=True)
+    for width in np.unique(np.minimum(_WIDTHS, len(variances))):
+        # Orthonormal columns times the same deviations have exactly the same covariance.
+        nulls = (linalg.qr(noise[:width].T, mode="economic")[0] for noise in noises)
+        deviations = np.sqrt(variances[:width], dtype=np.float32)
+        own = _log_distances(normal @ axes[:, :width])
+        drawn = [_log_distances(null * deviations) for null in nulls]
         # Neighbours share their distances, so two rows are worth about one independent row.
         variance = np.var(drawn) / len(points) * 2 + _MODEL_ERROR**2
         yield float(max(np.mean(drawn) - own.mean(), 0) ** 2 / variance)
@@ -62,5 +63,6 @@ def _log_distances(rows: np.ndarray) -> np.ndarray:
     directions = rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-12)
     cosines, k = directions @ directions.T, min(_N_NEIGHBORS, len(rows) // 8)
     np.fill_diagonal(cosines, -1)
-    squares = 2 - 2 * np.partition(cosines, -k, axis=1)[:, -k:].mean(axis=1)
+    cosines.partition(-k, axis=1)
+    squares = 2 - 2 * cosines[:, -k:].mean(axis=1)
     return np.log(squares.clip(1e-6)) / 2

@@ -247,5 +247,5 @@ def test_few_rows_with_many_columns_show_their_overlapping_kinds(monkeypatch):
     X = 0.2 * rng.normal(size=(6, 2000))[y] + rng.normal(size=(120, 2000))
     points = PCA(100, random_state=0).fit_transform(X).astype(np.float32)
     assert has_structure(points, 15)
-    monkeypatch.setattr(structure, "_WIDTHS", ())
+    monkeypatch.setattr(structure, "_WIDTHS", (100,))
     assert not has_structure(points, 15)
