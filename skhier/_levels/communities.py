@@ -10,7 +10,7 @@ from .._tree.coarsening import contract
 
 _N_SWEEPS = 3
 # At 0 a row follows a plain majority, and among noisy rows the largest group swallows the others.
-_BORDER_RESOLUTION = 1 / 3
+BORDER_RESOLUTION = 1 / 3
 
 
 def link_rows(neighbors: list[np.ndarray]) -> sparse.csr_array:
@@ -24,6 +24,7 @@ def follow_neighbors(
     graph: sparse.csr_array,
     labels: np.ndarray,
     parents: np.ndarray | None = None,
+    resolution: float = BORDER_RESOLUTION,
 ) -> np.ndarray:
     """Move each row to the group that it is best linked with, among the rows of its ``parents``.
 
@@ -33,7 +34,7 @@ def follow_neighbors(
     if is_spare.any():
         graph = link_rows([np.where(is_spare, -1, near) for near in neighbors])
     order = np.random.default_rng(0).permutation(len(labels))
-    return move_rows(graph, labels, order, _BORDER_RESOLUTION, parents)
+    return move_rows(graph, labels, order, resolution, parents)
 
 
 def find_communities(graph: sparse.csr_array, resolutions: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from sklearn.metrics import euclidean_distances
 from .._input.matrices import averaging_matrix
 from .._tree.dendrogram import Dendrogram
 from .choice import CLEAR_DROP, choose_cuts
-from .communities import follow_neighbors, link_rows
+from .communities import BORDER_RESOLUTION, follow_neighbors, link_rows
 from .gaps import gap_evidence
 from .sample import Sample, nearest_in_tree
 from .splits import Splits, find_candidates, mark_continua, mark_gaps, weigh_gaps
@@ -17,6 +17,7 @@ from .structure import FEWEST_TESTED, has_structure
 MIN_EVIDENCE = 15.0
 # A continuum of n rows is cut into at most about this many times sqrt(n) groups.
 _FINENESS = 2.5
+_RARE_SHARE = 0.02  # of all rows
 
 
 def find_levels(
@@ -37,15 +38,17 @@ def find_levels(
     levels = np.zeros((1, len(sample.rows)), np.intp)
     if len(sample.rows) >= 2 * sample.min_size:
         splits = find_candidates(tree.induced_tree(sample.rows), sample.min_size)
-        if cuts := _find_cuts(splits, sample, depth, min_evidence, is_guided):
-            levels = _assign_rows(cuts, sample, is_guided)
+        cuts, resolution = _find_cuts(splits, sample, depth, min_evidence, is_guided)
+        if cuts:
+            levels = _assign_rows(cuts, sample, is_guided, resolution)
     levels = levels[np.arange(depth or len(levels)).clip(max=len(levels) - 1)]
     return levels.T[nearest_in_tree(tree, sample.rows)]
 
 
 def _find_cuts(
     splits: Splits, sample: Sample, depth: int | None, min_evidence: float, is_guided: bool
-) -> list[Splits]:
+) -> tuple[list[Splits], float]:
+    """Return the cuts, and the resolution at which rows may then cross their borders."""
     points = sample.points
     strengths = measure_strengths(splits, points, is_guided)
     order = np.argsort(-strengths, kind="stable")
@@ -61,13 +64,17 @@ def _find_cuts(
     wanted = ranks < _FINENESS * len(points) ** 0.5
     kept = mark_continua(splits, has_gap, wanted, points, min_evidence)
     if not kept.any():
-        return []
+        return [], 0.0
     order = order[kept[order]]
     falling = strengths[order]
     lifetimes = -np.diff(falling, append=strengths[~kept].max(initial=falling[-1] - 1)).clip(max=0)
     shares = splits.tree.layout.sizes[splits.sides[order]] / len(points)
     counts = choose_cuts(shares, lifetimes, depth, bool(has_gap[kept].all()))
-    return [splits.select(kept & (ranks <= ranks[order[count - 1]])) for count in counts]
+    # If most splits only lead down to a rare group's gap, they slice a cloud. A majority heals it.
+    has_rare = (shares[surplus[order] > 0] < _RARE_SHARE).any()
+    is_sliced = has_rare and 2 * np.sum(has_gap & (surplus < 0)) >= len(order)
+    resolution = 0.0 if is_sliced else BORDER_RESOLUTION
+    return [splits.select(kept & (ranks <= ranks[order[n - 1]])) for n in counts], resolution
 
 
 def _stands_out(splits: Splits, sample: Sample, min_evidence: float) -> bool:
@@ -88,7 +95,9 @@ def _stands_out(splits: Splits, sample: Sample, min_evidence: float) -> bool:
     return False
 
 
-def _assign_rows(cuts: list[Splits], sample: Sample, is_guided: bool) -> np.ndarray:
+def _assign_rows(
+    cuts: list[Splits], sample: Sample, is_guided: bool, resolution: float
+) -> np.ndarray:
     """Go down the cuts, and give each row a subgroup of the group that it has."""
     points, graph = sample.points, link_rows(sample.neighbors)
     levels, ends = [np.zeros(len(points), np.intp)], np.array([2 * len(points) - 2])
@@ -99,7 +108,7 @@ def _assign_rows(cuts: list[Splits], sample: Sample, is_guided: bool) -> np.ndar
         costs = np.where(parents == above[:, None], euclidean_distances(points, means), np.inf)
         labels = _rehouse(cut.labels, np.pad(costs, [(0, 0), (0, 1)], constant_values=np.inf))
         if not is_guided:
-            labels = follow_neighbors(sample.neighbors, graph, labels, above)
+            labels = follow_neighbors(sample.neighbors, graph, labels, above, resolution)
         sizes = pd.Series(np.bincount(labels, minlength=len(parents)))
         is_largest = sizes.groupby(parents).rank(method="first", ascending=False) == 1
         costs[:, (sizes < sample.min_size) & ~is_largest] = np.inf
