@@ -59,6 +59,16 @@ def test_counts_become_tf_idf_of_their_logarithms_at_the_median_depth(counts):
     np.testing.assert_allclose(scale_rows(7 * counts, scaling), expected, atol=1e-6)
 
 
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+def test_deep_counts_are_scaled_to_a_mean_of_16_where_they_are_not_zero(counts, container):
+    deep = 1000 * counts[counts.any(axis=1)]
+    depth = 16 * np.count_nonzero(deep, axis=1).mean()
+    logarithms = np.log1p(deep / deep.sum(axis=1, keepdims=True) * depth)
+    scaled = scale_rows(container(deep), fit_scaling(container(deep), "counts"))
+    expected = TfidfTransformer().fit_transform(logarithms)
+    np.testing.assert_allclose(sparse.csr_array(scaled).toarray(), expected.toarray(), atol=1e-6)
+
+
 def test_sparse_and_dense_agree(counts, measurements):
     measurements[:, :3] *= measurements[:, :3] > 0
     for view in (counts, measurements):
