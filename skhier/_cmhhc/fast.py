@@ -123,7 +123,7 @@ def _link(
         graph = link_neighbors(linked, settings.k_pos, rng, settings.device)
     with announce("Linking", settings.verbose):
         linkage = stages.manifold_linkage(graph, linked, points)
-        children, n_separated = stages.join_separated(linkage, points)
+        children, n_separated, _ = stages.join_separated(linkage, points)
     if rows.judgments is not None:  # they decide the top
         children, n_separated = rearrange_top(children, graph, points, rows.judgments), 0
     if rows.known is not None:

@@ -37,6 +37,7 @@ class Linkage(NamedTuple):
 
     children: np.ndarray
     n_separated: int
+    noise: float = 1.0  # from 0, where neighbours are alike, to 1
 
 
 def manifold_linkage(graph: sparse.csr_array, vectors: np.ndarray, points: np.ndarray) -> Linkage:
@@ -72,7 +73,8 @@ def manifold_linkage(graph: sparse.csr_array, vectors: np.ndarray, points: np.nd
     is_separated = _mark_separated(top, edges)
     top = reorder_merges(top, np.argsort(is_separated, kind="stable"))
     nodes = np.concatenate([coarse.nodes, np.arange(n + len(coarse.children), 2 * n - 1)])
-    return Linkage(np.vstack([coarse.children, nodes[top]]), int(is_separated.sum()))
+    children = np.vstack([coarse.children, nodes[top]])
+    return Linkage(children, int(is_separated.sum()), float(noise))
 
 
 def count_visits(edges: np.ndarray, shares: np.ndarray) -> np.ndarray:

@@ -16,8 +16,9 @@ from .._tree.merges import LeafLayout, count_leaves, lay_out_leaves, sum_from_le
 from .linkage import Linkage, average_linkage, squared_distances
 
 # Distance overrules the graph only for a set of clusters that is this many times as far from the
-# rest, in mean squared distance, as it is wide. Lower takes isolated groups out of their families.
-_CLEAR_GAP = 2.0
+# rest, in mean squared distance, as it is wide. The first value holds for clean rows, whose graph
+# falls into pieces. Among noisy rows it would take isolated groups out of their families.
+_CLEAR_GAP = 1.3, 2.0
 # A branch of s rows is a cluster of its own if it is 1.6 + 8 / s^2 times as far away as its
 # cluster is wide. Lower values also pull out the fringes of common classes.
 _GAP, _GAP_OF_ONE_ROW = 1.6, 8.0
@@ -38,9 +39,10 @@ def join_separated(linkage: Linkage, points: np.ndarray) -> Linkage:
     if len(sizes) < 2:
         return linkage
     by_graph = _meetings(layout, np.unique(cluster_of, return_index=True)[1]) / len(points)
-    by_distance = _count_clear_sets(squared_distances(points, cluster_of), sizes)
+    gap = np.interp(linkage.noise, (0, 1), _CLEAR_GAP)
+    by_distance = _count_clear_sets(squared_distances(points, cluster_of), sizes, gap)
     top = average_linkage(by_distance - by_graph, sizes)
-    return Linkage(hang_clusters(top, cluster_of, layout), len(sizes) - 1)
+    return Linkage(hang_clusters(top, cluster_of, layout), len(sizes) - 1, linkage.noise)
 
 
 def order_merges(
@@ -60,14 +62,14 @@ def order_merges(
     return sort_merges(children, values, heights)
 
 
-def _count_clear_sets(distances: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+def _count_clear_sets(distances: np.ndarray, sizes: np.ndarray, gap: float) -> np.ndarray:
     """Link the clusters by distance, and count for each pair the clear branches that hold both."""
     m, children = len(sizes), average_linkage(-distances, sizes)
     n_pairs = sum_from_leaves(children, np.pad(sizes, (0, m - 1)))[children].prod(axis=1)
     heights = sum_across(sparse.coo_array(np.outer(sizes, sizes) * distances), children) / n_pairs
     parents = np.full(2 * m - 1, np.inf)
     parents[children] = heights[:, None]
-    is_clear = np.pad(parents[m:] > _CLEAR_GAP * heights, (m, 0))
+    is_clear = np.pad(parents[m:] > gap * heights, (m, 0))
     return sum_from_root(children, is_clear)[m + _meetings(lay_out_leaves(children), np.arange(m))]
 
 

@@ -8,7 +8,8 @@ from .._jit import light_kernel
 from .._neighbors import neighbor_graph
 from .._tree.coarsening import contract
 
-_N_SWEEPS = 3
+# A plain majority wears a slice of a cloud away from its rim, which takes more sweeps.
+_N_SWEEPS, _N_MAJORITY_SWEEPS = 3, 10
 # At 0 a row follows a plain majority, and among noisy rows the largest group swallows the others.
 BORDER_RESOLUTION = 1 / 3
 
@@ -64,7 +65,7 @@ def move_rows(
     parents = np.zeros_like(labels) if parents is None else parents
     volumes, prices = np.bincount(labels, degrees), degrees * resolution / max(degrees.sum(), 1)
     edges, ties = (graph.indices, graph.data, graph.indptr), np.zeros(len(volumes))
-    for _ in range(_N_SWEEPS):
+    for _ in range(_N_SWEEPS if resolution else _N_MAJORITY_SWEEPS):
         _sweep(*edges, order, parents, degrees, prices, labels, volumes, ties)
     return labels
 

@@ -108,6 +108,15 @@ def test_small_lineages_are_parted_before_a_large_one_is_split(seed):
     assert adjusted_rand_score(lineages, CMHHC(3, random_state=0).fit_predict(views)) == 1
 
 
+def test_answers_that_share_options_stay_together_although_the_graph_is_in_pieces():
+    habits, purities = np.arange(300) % 3, []
+    for rng in map(np.random.default_rng, range(3)):
+        two_of_three = np.kron(np.eye(3), 1 - np.eye(3))[3 * habits + rng.integers(3, size=300)]
+        model = CMHHC(random_state=0).fit([two_of_three, rng.normal(size=(300, 1))])
+        purities.append(dendrogram_purity_score(habits, model))
+    assert min(purities) > 0.98
+
+
 def test_a_noisy_lineage_that_holds_most_rows_is_not_cut_at_the_top():
     kinds, purities = np.repeat(range(8), [90] * 6 + [50, 50]), []
     for rng in map(np.random.default_rng, range(4)):

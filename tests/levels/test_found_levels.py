@@ -127,7 +127,7 @@ def test_a_class_of_one_row_in_a_hundred_is_a_group_unless_min_size_forbids():
     assert over_ward(X, min_size=11).groups_["size"].min() >= 490
 
 
-@pytest.mark.parametrize("seed", [4, 5, 15])
+@pytest.mark.parametrize("seed", [4, 5, 15, 21])
 def test_a_cloud_stays_whole_although_a_rare_class_hangs_deep_in_its_branch(seed):
     X, y = make_blobs([500, 5], 20, random_state=seed)
     assert adjusted_rand_score(y, Taxonomy(MHC()).fit_predict(X)) == 1
